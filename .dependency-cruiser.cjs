@@ -1,0 +1,56 @@
+const contexts = 'identity|agents|workflows|execution|retrieval';
+const pureLibraries = 'node_modules/(zod|jsonc-parser|safe-stable-stringify)/';
+const rule = (name, comment, from, to) => ({ name, comment, severity: 'error', from, to });
+
+module.exports = {
+  forbidden: [
+    rule('no-cycles', 'No module may depend on itself.', {}, { circular: true }),
+    rule('resolvable', 'Every import must resolve.', {}, { couldNotResolve: true }),
+    rule(
+      'contexts-meet-in-contracts',
+      'A context imports another only through its contract.',
+      { path: `^libs/(${contexts})/` },
+      { path: `^libs/(${contexts})/`, pathNot: ['^libs/$1/', '^libs/[^/]+/src/contract/'] },
+    ),
+    rule(
+      'domain-is-pure',
+      'domain/ imports no Nest, TypeORM or I/O.',
+      { path: '^libs/([^/]+)/src/domain/' },
+      { pathNot: ['^libs/$1/src/domain/', '^libs/[^/]+/src/contract/', '^libs/kernel/', pureLibraries] },
+    ),
+    rule(
+      'contract-is-pure',
+      'contract/ imports only contracts and the kernel.',
+      { path: '^libs/[^/]+/src/contract/' },
+      { pathNot: ['^libs/[^/]+/src/contract/', '^libs/kernel/', pureLibraries] },
+    ),
+    rule(
+      'kernel-stands-alone',
+      'The kernel imports nothing of ours and no I/O.',
+      { path: '^libs/kernel/' },
+      { pathNot: ['^libs/kernel/', pureLibraries] },
+    ),
+    rule(
+      'platform-knows-no-context',
+      'The platform imports no context.',
+      { path: '^libs/platform/' },
+      { path: `^libs/(${contexts})/` },
+    ),
+    rule('libs-know-no-app', 'Libraries import no application.', { path: '^libs/' }, { path: '^(apps|migrations)/' }),
+    rule(
+      'console-uses-contracts',
+      'The console imports only contracts and the kernel.',
+      { path: '^apps/console/' },
+      { path: '^(libs|apps/server)/', pathNot: ['^libs/[^/]+/src/contract/', '^libs/kernel/'] },
+    ),
+  ],
+  options: {
+    exclude: '\\.spec\\.ts$',
+    doNotFollow: 'node_modules',
+    tsPreCompilationDeps: true,
+    enhancedResolveOptions: {
+      exportsFields: ['exports'],
+      conditionNames: ['runledger-source', 'import', 'node', 'default'],
+    },
+  },
+};

@@ -1,0 +1,40 @@
+export interface User {
+  id: string;
+  code: string;
+  roles: readonly string[];
+}
+
+/** Who does something, in which tenant. Events name its actor. */
+export interface Scope {
+  tenant: string;
+  /** A user's id, or `operator`. Absent when the system acts. */
+  actor?: string;
+  /** The request that waits for whatever follows from a write. */
+  request?: string;
+}
+
+export interface Caller extends Scope {
+  kind: 'user';
+  user: User;
+  /** A `token` is what an HTTP node sends. It is good for search alone. */
+  credential: 'key' | 'token';
+}
+
+export interface Operator {
+  kind: 'operator';
+  request: string;
+}
+
+export type Principal = Caller | Operator;
+
+export type BuiltInRole = 'admin' | 'builder' | 'auditor';
+
+/** An administrator can do all that the other built-in roles can. */
+export function actsAs(user: Pick<User, 'roles'>, role: BuiltInRole): boolean {
+  return user.roles.includes(role) || user.roles.includes('admin');
+}
+
+/** Whether something limited to `roles` is open to a user. Null is everyone; an empty list is nobody. */
+export function isOpenTo(user: Pick<User, 'roles'>, roles: readonly string[] | null): boolean {
+  return roles === null || roles.some((role) => user.roles.includes(role));
+}

@@ -1,0 +1,75 @@
+import type { z } from 'zod';
+import type { Caller, Operator, Principal } from './caller.js';
+import type { OperatorPermission, Permission } from './permissions.js';
+
+interface Described {
+  /** Also the GraphQL field and the OpenAPI operation id. */
+  name: string;
+  summary: string;
+  permission: Permission;
+  /** One flat object: path parameters, headers, and the query string or the body's fields. */
+  input: z.ZodObject;
+  output: z.ZodType;
+}
+
+export interface Route {
+  method: 'GET' | 'POST' | 'PUT' | 'DELETE';
+  /** With `{field}` for each path parameter. */
+  path: string;
+  /** The input field that takes the whole body as text. */
+  file?: string;
+  /** The output field that is sent as the ETag. */
+  etag?: string;
+}
+
+/** What a client can ask for. REST, OpenAPI and GraphQL are all derived from it. */
+export interface RoutedOperation extends Described {
+  /** A subscription gives many outputs. It shares its path with a query and is chosen by `Accept`. */
+  kind: 'command' | 'query' | 'subscription';
+  http: Route;
+}
+
+/** A GraphQL field on another operation's output. Its input has the `keys` of many parents, and it answers each. */
+export interface Relation extends Described {
+  kind: 'relation';
+  field: string;
+  /** The name of each parent type, with the parent's field that is the key. */
+  parents: Readonly<Record<string, string>>;
+}
+
+export type Operation = RoutedOperation | Relation;
+
+export function defineOperation<const O extends Operation>(operation: O): O {
+  return operation;
+}
+
+export type InputOf<O extends Operation> = z.output<O['input']>;
+export type OutputOf<O extends Operation> = z.output<O['output']>;
+
+type ResultOf<O extends Operation> = O['kind'] extends 'subscription'
+  ? AsyncIterable<OutputOf<O>>
+  : O['kind'] extends 'relation'
+    ? OutputOf<O>[]
+    : OutputOf<O>;
+
+/** `gone` aborts when the client stops waiting. */
+export type Handler<O extends Operation> = (
+  caller: O['permission'] extends OperatorPermission ? Operator : Caller,
+  input: InputOf<O>,
+  gone: AbortSignal,
+) => Promise<ResultOf<O>>;
+
+/** What one context asks another when it needs the answer now. Clients cannot reach it. */
+export interface Question<Input, Answer> {
+  kind: 'question';
+  name: string;
+  /** Never set: it carries the types. */
+  signature?: (input: Input) => Answer;
+}
+
+export function defineQuestion<Input, Answer>(name: string): Question<Input, Answer> {
+  return { kind: 'question', name };
+}
+
+/** The dispatcher's question to whichever context knows credentials. */
+export const whoHolds = defineQuestion<string, Principal | undefined>('whoHolds');

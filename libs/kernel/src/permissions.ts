@@ -1,0 +1,47 @@
+import { actsAs, type BuiltInRole, type Principal } from './caller.js';
+import { RunledgerError } from './errors.js';
+
+/** Who holds each permission. A handler may narrow it further, to the caller's own runs for example. */
+const HOLDERS = {
+  'tenants:manage': 'operator',
+  'self:manage': 'everyone',
+  'users:read': ['auditor'],
+  'users:write': ['admin'],
+  'secrets:read': ['builder', 'auditor'],
+  'secrets:write': ['admin'],
+  'agents:read': 'everyone',
+  'agents:write': ['builder'],
+  'usage:read': ['builder', 'auditor'],
+  'workflows:read': ['builder', 'auditor'],
+  'workflows:write': ['builder'],
+  'documents:read': 'everyone',
+  'documents:write': ['builder'],
+  'search-settings:read': ['builder', 'auditor'],
+  'search-settings:write': ['builder'],
+  search: 'everyone',
+  'runs:read': 'everyone',
+  'runs:write': 'everyone',
+} as const satisfies Record<string, 'operator' | 'everyone' | readonly BuiltInRole[]>;
+
+export type Permission = keyof typeof HOLDERS;
+export type OperatorPermission = 'tenants:manage';
+
+function refusal(principal: Principal, permission: Permission): string | undefined {
+  const holders: 'operator' | 'everyone' | readonly BuiltInRole[] = HOLDERS[permission];
+  if (principal.kind === 'operator')
+    return holders === 'operator' ? undefined : 'The operator key only manages tenants';
+  if (holders === 'operator') return 'This needs the operator key';
+  if (principal.credential === 'token' && permission !== 'search')
+    return "An HTTP node's token is good for search only";
+  if (holders === 'everyone' || holders.some((role) => actsAs(principal.user, role))) return undefined;
+  return `This needs the role ${[...new Set([...holders, 'admin'])].join(' or ')}`;
+}
+
+export function permits(principal: Principal, permission: Permission): boolean {
+  return refusal(principal, permission) === undefined;
+}
+
+export function authorise(principal: Principal, permission: Permission): void {
+  const reason = refusal(principal, permission);
+  if (reason) throw new RunledgerError('forbidden', reason);
+}

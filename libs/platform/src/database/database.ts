@@ -1,0 +1,129 @@
+import { DataSource, QueryFailedError, QueryRunnerAlreadyReleasedError, type EntitySchema } from 'typeorm';
+import { validate as isUuid } from 'uuid';
+import { messageOf, RunledgerError, type Scope } from '#kernel';
+import { Batcher } from '../concurrency/batcher.js';
+import type { Log } from '../log.js';
+import { StartupError } from '../settings/settings.js';
+import { APP_ROLE } from './migrate.js';
+import { assertOutsideTransaction, markedAsTransaction, Transaction } from './transaction.js';
+
+/** SQLSTATEs that say "not now": lost connection, deadlock, no resources, shutdown, I/O, read-only, idle too long. */
+const PASSING_STATE = /^(08|40|53|57|58|25006|25P03|55P03)/;
+
+function unavailable(cause: unknown): RunledgerError {
+  const error = new RunledgerError('unavailable', 'The database is not available; try again shortly');
+  error.stack = `${error.message}: ${messageOf(cause)}`;
+  return error;
+}
+
+function translated(error: unknown): unknown {
+  if (error instanceof QueryRunnerAlreadyReleasedError) return unavailable(error);
+  if (!(error instanceof QueryFailedError)) return error;
+  const { severity, code = '' } = error.driverError as { severity?: string; code?: string };
+  // With no severity the server said nothing: the socket broke.
+  return severity === undefined || PASSING_STATE.test(code) ? unavailable(error) : error;
+}
+
+/** Whether the same statement may succeed later. */
+export function isUnavailable(error: unknown): boolean {
+  return error instanceof RunledgerError && error.code === 'unavailable';
+}
+
+export class Database {
+  private readonly reads = new Map<string, Batcher<null, unknown>>();
+
+  private constructor(
+    private readonly source: DataSource,
+    /** The embedded database has one session, and no other process uses it. */
+    readonly embedded: boolean,
+  ) {}
+
+  static async open(url: string, embedded: boolean, entities: EntitySchema[], log: Log): Promise<Database> {
+    const source = new DataSource({
+      type: 'postgres',
+      url,
+      entities,
+      applicationName: 'runledger',
+      installExtensions: false,
+      poolSize: embedded ? 1 : 10,
+      connectTimeoutMS: embedded ? 60_000 : 10_000,
+      poolErrorHandler: (error) => log.warn('A database connection broke', { cause: messageOf(error) }),
+      extra: {
+        idleTimeoutMillis: 0,
+        keepAlive: true,
+        statement_timeout: 30_000,
+        idle_in_transaction_session_timeout: 10_000,
+      },
+    });
+    try {
+      return new Database(await source.initialize(), embedded);
+    } catch (error) {
+      throw new StartupError(`DATABASE_URL: ${messageOf(error)}`);
+    }
+  }
+
+  /** The one place where the tenant and the role that cannot bypass row-level security are set. */
+  async inTenant<T>(scope: Scope, work: (tx: Transaction) => Promise<T>): Promise<T> {
+    if (!isUuid(scope.tenant)) throw new Error('A tenant id must be a UUID');
+    const { result, tx } = await this.connected(scope, async (tx) => {
+      try {
+        // One round trip, which rules out parameters; the id was checked above.
+        await tx.query(`BEGIN; SET LOCAL ROLE ${APP_ROLE}; SET LOCAL runledger.tenant = '${scope.tenant}'`);
+        const result = await markedAsTransaction(() => work(tx));
+        await tx.query('COMMIT');
+        return { result, tx };
+      } catch (error) {
+        // If this fails too the connection is gone, and the first error says why.
+        await tx.query('ROLLBACK').catch(() => undefined);
+        throw error;
+      }
+    });
+    for (const action of tx.committed) action();
+    return result;
+  }
+
+  /**
+   * A read that callers with the same key share. Each gets the result of a read that began after it asked,
+   * so unlike a cache this never misses a write that was acknowledged before.
+   */
+  async sharedRead<T>(tenant: string, key: string, read: (tx: Transaction) => Promise<T>): Promise<T> {
+    const name = `${tenant} ${key}`;
+    let readers = this.reads.get(name);
+    if (!readers) {
+      readers = new Batcher<null, unknown>(
+        async (waiting) => new Array<unknown>(waiting.length).fill(await this.inTenant({ tenant }, read)),
+        { onIdle: () => this.reads.delete(name) },
+      );
+      this.reads.set(name, readers);
+    }
+    return (await readers.add(null)) as T;
+  }
+
+  /** Calls one of the fixed functions that span tenants. */
+  call<Row>(name: `${string}.${string}`, parameters: unknown[] = []): Promise<Row[]> {
+    const places = parameters.map((_, index) => `$${index + 1}`).join(', ');
+    return this.connected({ tenant: '' }, (tx) => tx.query<Row>(`SELECT * FROM ${name}(${places})`, parameters));
+  }
+
+  async login(): Promise<string> {
+    const [row] = await this.call<{ current_user: string }>('pg_catalog.current_user');
+    return row?.current_user ?? '';
+  }
+
+  close(): Promise<void> {
+    return this.source.destroy();
+  }
+
+  private async connected<T>(scope: Scope, work: (tx: Transaction) => Promise<T>): Promise<T> {
+    assertOutsideTransaction('Opening a transaction');
+    const runner = this.source.createQueryRunner();
+    try {
+      await runner.connect().catch((error: unknown) => Promise.reject(unavailable(error)));
+      return await work(new Transaction(runner, scope));
+    } catch (error) {
+      throw translated(error);
+    } finally {
+      await runner.release();
+    }
+  }
+}

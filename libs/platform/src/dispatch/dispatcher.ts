@@ -1,0 +1,84 @@
+import { Injectable } from '@nestjs/common';
+import { CommandBus, QueryBus } from '@nestjs/cqrs';
+import {
+  authorise,
+  parseOrRefuse,
+  RunledgerError,
+  whoHolds,
+  type Operation,
+  type Principal,
+  type Problem,
+} from '#kernel';
+import { Log } from '../log.js';
+import { Outbox } from '../messaging/outbox.js';
+import { envelopeFor } from './bindings.js';
+import { Questions } from './questions.js';
+
+const RECHECK_MS = 2000;
+
+export interface Outcome {
+  output: unknown;
+  /** False when a write is stored, but the contexts that act on it have not applied it yet. */
+  inForce: boolean;
+}
+
+const rightsOf = (principal: Principal): string => JSON.stringify(principal.kind === 'user' && principal.user.roles);
+
+/** The one way in, for every transport: authenticate, authorise, parse, and call the bus. */
+@Injectable()
+export class Dispatcher {
+  constructor(
+    private readonly commands: CommandBus,
+    private readonly queries: QueryBus,
+    private readonly questions: Questions,
+    private readonly outbox: Outbox,
+    private readonly log: Log,
+  ) {}
+
+  async authenticate(authorization: string | undefined): Promise<Principal> {
+    const credential = /^Bearer +(\S.*)$/i.exec(authorization?.trim() ?? '')?.[1];
+    if (!credential)
+      throw new RunledgerError('unauthenticated', 'Send a key in the header "Authorization: Bearer KEY"');
+    const principal = await this.questions.ask(whoHolds, credential);
+    if (!principal) throw new RunledgerError('unauthenticated', 'The key or token is unknown, revoked or expired');
+    return principal;
+  }
+
+  async dispatch(operation: Operation, principal: Principal, raw: unknown, gone: AbortSignal): Promise<Outcome> {
+    authorise(principal, operation.permission);
+    const envelope = new (envelopeFor(operation))([principal, parseOrRefuse(operation.input, raw), gone]);
+    if (operation.kind !== 'command') return { output: await this.queries.execute(envelope), inForce: true };
+    const output: unknown = await this.commands.execute(envelope);
+    return { output, inForce: principal.kind === 'operator' || (await this.outbox.settled(principal)) };
+  }
+
+  /** Opens a subscription, which ends when `end` aborts, or the credential stops giving the rights that it gave. */
+  async subscribe(
+    operation: Operation,
+    authorization: string | undefined,
+    raw: unknown,
+    end: AbortController,
+  ): Promise<AsyncIterable<unknown>> {
+    const principal = await this.authenticate(authorization);
+    const { output } = await this.dispatch(operation, principal, raw, end.signal);
+    const recheck = async (): Promise<void> => {
+      const now = await this.authenticate(authorization).catch(() => undefined);
+      if (!now || rightsOf(now) !== rightsOf(principal)) end.abort();
+    };
+    return (async function* guarded() {
+      const timer = setInterval(() => void recheck(), RECHECK_MS);
+      try {
+        yield* output as AsyncIterable<unknown>;
+      } finally {
+        clearInterval(timer);
+      }
+    })();
+  }
+
+  /** What a client is told of an error. Anything unforeseen goes to the log instead. */
+  problemOf(error: unknown): Problem {
+    if (error instanceof RunledgerError) return error.toProblem();
+    this.log.error('A request failed', error);
+    return new RunledgerError('internal', "Something went wrong; the server's log has the cause").toProblem();
+  }
+}

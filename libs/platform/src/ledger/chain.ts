@@ -1,0 +1,105 @@
+import { hash, randomUUID } from 'node:crypto';
+import type { EventHeader, Facts } from '#kernel';
+
+export const HEADER_FORMAT = 1;
+
+export interface StreamName {
+  tenant: string;
+  stream: string;
+}
+
+export interface Head {
+  seq: number;
+  hash: string | null;
+}
+
+export const EMPTY_HEAD: Head = { seq: 0, hash: null };
+
+export interface NewEvent {
+  type: string;
+  actor?: string | undefined;
+  node?: string | undefined;
+  step?: number | undefined;
+  facts?: Facts;
+  data?: unknown;
+}
+
+/** An event as its row holds it. `facts` and `payload` are the very text that was hashed. */
+export interface EventRow extends Omit<EventHeader, 'tenant' | 'stream' | 'facts' | 'previous'> {
+  facts: string | null;
+  salt: string | null;
+  payload: string | null;
+  hash: string;
+}
+
+export interface SealedEvent extends EventRow {
+  header: string;
+}
+
+/** Selects an `EventRow` from either table of events. */
+export const EVENT_COLUMNS = `format, seq, type, to_char(at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"') AS at,
+  actor, node, step, facts, encode(digest, 'hex') AS digest, salt, payload, encode(hash, 'hex') AS hash`;
+
+const quote = JSON.stringify;
+const sha256 = (text: string): string => hash('sha256', text, 'hex');
+
+/** RFC 8785 for this one shape: keys in order, no space. Written out, because it runs for every event. */
+function encodeHeader(name: StreamName, row: Omit<EventRow, 'hash'>, previous: string | null): string {
+  return (
+    `{"actor":${quote(row.actor)},"at":${quote(row.at)},"digest":${quote(row.digest)},"facts":${row.facts ?? '{}'},` +
+    `"format":${row.format},"node":${quote(row.node)},"previous":${quote(previous)},"seq":${row.seq},` +
+    `"step":${quote(row.step)},"stream":${quote(name.stream)},"tenant":${quote(name.tenant)},"type":${quote(row.type)}}`
+  );
+}
+
+export function seal(name: StreamName, head: Head, event: NewEvent, at: string): SealedEvent {
+  const payload = event.data === undefined ? null : quote(event.data);
+  // The salt goes with the payload at erasure, so that the digest then confirms no guess.
+  const salt = payload === null ? null : randomUUID();
+  const row: SealedEvent = {
+    format: HEADER_FORMAT,
+    seq: head.seq + 1,
+    type: event.type,
+    at,
+    actor: event.actor ?? null,
+    node: event.node ?? null,
+    step: event.step ?? null,
+    facts: event.facts ? quote(event.facts, Object.keys(event.facts).sort()) : null,
+    digest: payload === null || salt === null ? null : sha256(salt + payload),
+    salt,
+    payload,
+    header: '',
+    hash: '',
+  };
+  row.header = encodeHeader(name, row, head.hash);
+  row.hash = sha256(row.header);
+  return row;
+}
+
+export interface ChainFault {
+  seq: number;
+  node: string | null;
+  reason: string;
+}
+
+function payloadFault({ digest, salt, payload }: EventRow): string | undefined {
+  if (payload === null) return digest === null ? undefined : 'its payload is missing';
+  return salt !== null && sha256(salt + payload) === digest ? undefined : 'its payload does not match its digest';
+}
+
+/** The first place where a stream's rows, in order, differ from what was sealed up to `head`. */
+export function findChainFault(name: StreamName, rows: readonly EventRow[], head: Head): ChainFault | undefined {
+  const missing = (seq: number): ChainFault => ({ seq, node: null, reason: `Event ${seq} is missing` });
+  let last = EMPTY_HEAD;
+  for (const row of rows) {
+    if (row.seq !== last.seq + 1) return missing(last.seq + 1);
+    const sealed = sha256(encodeHeader(name, row, last.hash)) === row.hash;
+    const fault = sealed ? payloadFault(row) : 'its header does not match its hash';
+    if (fault) return { seq: row.seq, node: row.node, reason: `Event ${row.seq} was changed or moved: ${fault}` };
+    last = row;
+  }
+  if (last.seq < head.seq) return missing(last.seq + 1);
+  if (last.hash === head.hash) return undefined;
+  const seq = last.seq > head.seq ? head.seq + 1 : head.seq;
+  return { seq, node: null, reason: `The events from ${seq} on do not match the recorded head of their stream` };
+}

@@ -1,0 +1,54 @@
+import type { z } from 'zod';
+import type { EventType, Facts } from '#kernel';
+import type { Transaction } from '../database/transaction.js';
+import type { Outbox } from '../messaging/outbox.js';
+import { EMPTY_HEAD, seal, type Head } from './chain.js';
+
+export interface Appended {
+  /** The event's sequence number, which serves as the version of the thing that it changed. */
+  version: number;
+  updatedAt: Date;
+}
+
+/** A stream that this transaction has locked. */
+export class OpenStream {
+  constructor(
+    private readonly tx: Transaction,
+    private readonly outbox: Outbox,
+    private readonly stream: string,
+    private head: Head,
+  ) {}
+
+  async append<S extends z.ZodType>(event: EventType<S>, data: z.output<S>, facts?: Facts): Promise<Appended> {
+    const { tx, stream } = this;
+    const at = new Date();
+    const draft = { type: event.type, actor: tx.scope.actor, facts, data };
+    const row = seal({ tenant: tx.tenant, stream }, this.head, draft, at.toISOString());
+    await tx.query(
+      `WITH head AS (UPDATE platform.streams SET seq = $3, hash = decode($12, 'hex') WHERE tenant = $1 AND stream = $2)
+       INSERT INTO platform.events (tenant, stream, seq, format, type, at, actor, facts, digest, salt, payload, hash)
+       VALUES ($1, $2, $3, $4, $5, $6, $7, $8, decode($9, 'hex'), $10, $11, decode($12, 'hex'))`,
+      // prettier-ignore
+      [tx.tenant, stream, row.seq, row.format, row.type, row.at, row.actor, row.facts, row.digest, row.salt, row.payload, row.hash],
+    );
+    if (event.published) await this.outbox.enqueue(tx, stream, row);
+    this.head = row;
+    return { version: row.seq, updatedAt: at };
+  }
+}
+
+/** The event store for everything but runs, which append in batches through their own function. */
+export class Ledger {
+  constructor(private readonly outbox: Outbox) {}
+
+  /** Locks a stream until the transaction ends. Open it before reading the state that the write depends on. */
+  async open(tx: Transaction, stream: string): Promise<OpenStream> {
+    const [head = EMPTY_HEAD] = await tx.query<Head>(
+      `INSERT INTO platform.streams AS s (tenant, stream) VALUES ($1, $2)
+       ON CONFLICT (tenant, stream) DO UPDATE SET seq = s.seq
+       RETURNING seq, encode(hash, 'hex') AS hash`,
+      [tx.tenant, stream],
+    );
+    return new OpenStream(tx, this.outbox, stream, head);
+  }
+}

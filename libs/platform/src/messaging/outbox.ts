@@ -1,0 +1,88 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Message, Scope } from '#kernel';
+import { BackgroundLoop } from '../concurrency/background-loop.js';
+import type { Database } from '../database/database.js';
+import type { Transaction } from '../database/transaction.js';
+import type { SealedEvent } from '../ledger/chain.js';
+import type { Log } from '../log.js';
+import type { Receiver, Transport } from './transport.js';
+
+const POLL_MS = 250;
+const ROWS_PER_PASS = 200;
+const SETTLE_MS = 5000;
+
+/** One line of an outbox row. It is spliced from text that exists already, since every run event may pass here. */
+export function outboxLine(event: SealedEvent, rest = ''): string {
+  return `{"header":${event.header},"hash":"${event.hash}"${rest}}`;
+}
+
+/** Stores messages with the write that causes them, and relays them to the transport after the commit. */
+export class Outbox {
+  private readonly relay: BackgroundLoop;
+  private readonly relayId = randomUUID();
+  private readonly unsettled = new WeakSet<Scope>();
+  private receivers: readonly Receiver[] = [];
+
+  constructor(
+    private readonly db: Database,
+    private readonly transport: Transport,
+    log: Log,
+  ) {
+    this.relay = new BackgroundLoop('The outbox relay', POLL_MS, log, () => this.relayOnce());
+  }
+
+  async start(receivers: readonly Receiver[]): Promise<void> {
+    this.receivers = receivers;
+    await this.transport.start(receivers);
+    this.relay.start();
+  }
+
+  async stop(): Promise<void> {
+    await this.relay.stop();
+    await this.transport.stop();
+  }
+
+  async enqueue(tx: Transaction, stream: string, event: SealedEvent): Promise<void> {
+    if (!this.transport.carries(event.type)) return;
+    const { request } = tx.scope;
+    const rest = `,"data":${event.payload ?? 'null'}${request ? `,"request":"${request}"` : ''}`;
+    await tx.query('SELECT platform.enqueue($1)', [outboxLine(event, rest)]);
+    tx.afterCommit(this.relay.nudge);
+
+    const consumers = this.receivers.filter(({ types }) => types.includes(event.type)).map(({ consumer }) => consumer);
+    if (!request || consumers.length === 0) return;
+    // A consumer deletes its row and adds those of its own follow-ups in one commit, so the wait covers the whole chain.
+    await tx.query(
+      `INSERT INTO platform.awaited (tenant, request, consumer, stream, seq) SELECT $1, $2, unnest($3::text[]), $4, $5`,
+      [tx.tenant, request, consumers, stream, event.seq],
+    );
+    this.unsettled.add(tx.scope);
+  }
+
+  /** Waits until all that a request's writes set off has been applied. False if that takes too long. */
+  async settled(scope: Scope): Promise<boolean> {
+    if (!this.unsettled.has(scope)) return true;
+    const deadline = performance.now() + SETTLE_MS;
+    for (let pause = 4; performance.now() < deadline; pause = Math.min(pause * 1.5, 100)) {
+      await delay(pause);
+      const awaited = this.db.inTenant(scope, (tx) =>
+        tx.query('SELECT 1 FROM platform.awaited WHERE tenant = $1 AND request = $2', [tx.tenant, scope.request]),
+      );
+      // The write is stored already, so a failure here must not look like its failure.
+      if (await awaited.then((rows) => rows.length === 0).catch(() => false)) return true;
+    }
+    return false;
+  }
+
+  private async relayOnce(): Promise<boolean> {
+    const rows = await this.db.call<{ id: string; lines: string }>('platform.take_outbox', [
+      this.relayId,
+      ROWS_PER_PASS,
+    ]);
+    if (rows.length === 0) return false;
+    await this.transport.send(rows.flatMap((row) => row.lines.split('\n')).map((line) => JSON.parse(line) as Message));
+    await this.db.call('platform.clear_outbox', [this.relayId, rows.map((row) => row.id)]);
+    return rows.length === ROWS_PER_PASS;
+  }
+}

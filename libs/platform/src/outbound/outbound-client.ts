@@ -1,0 +1,131 @@
+import { lookup } from 'node:dns/promises';
+import type { IncomingHttpHeaders } from 'node:http';
+import { Agent, buildConnector, errors, type Dispatcher } from 'undici';
+import { LIMITS, messageOf } from '#kernel';
+import { assertOutsideTransaction } from '../database/transaction.js';
+import { mayConnect, withoutBrackets, type AllowedHost } from './address-guard.js';
+
+export class OutboundError extends Error {
+  constructor(
+    readonly code: 'address-refused' | 'timeout' | 'response-too-large' | 'bad-redirect' | 'connection-failed',
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export interface OutboundRequest {
+  url: URL;
+  method: string;
+  headers: Record<string, string>;
+  /** Headers for the URL's own origin. They follow no redirect to another. */
+  credentials: Record<string, string>;
+  body?: string;
+  /** Covers everything: look-up, redirects and the whole body. */
+  timeoutMs: number;
+  signal: AbortSignal;
+}
+
+export interface OutboundResponse {
+  status: number;
+  headers: IncomingHttpHeaders;
+  body: Uint8Array;
+}
+
+const REDIRECTS = new Set([301, 302, 303, 307, 308]);
+
+/** Resolves the name once, and connects only to addresses that passed, so that a second answer from DNS cannot differ. */
+function guardedConnector(allowed: readonly AllowedHost[]): buildConnector.connector {
+  return (options, callback) => {
+    const host = withoutBrackets(options.hostname);
+    const port = Number(options.port) || (options.protocol === 'https:' ? 443 : 80);
+    lookup(host, { all: true })
+      .then((found) => {
+        const passed = found.filter(({ address }) => mayConnect(allowed, host, address, port));
+        if (passed.length === 0) {
+          const reason = 'is a private, loopback or link-local address that RUNLEDGER_ALLOWED_HOSTS does not list';
+          throw new OutboundError('address-refused', `${options.hostname}:${port} ${reason}`);
+        }
+        buildConnector({ autoSelectFamily: true, lookup: (_name, _how, done) => done(null, passed) })(
+          options,
+          callback,
+        );
+      })
+      .catch((error: unknown) => callback(error as Error, null));
+  };
+}
+
+function redirected(request: OutboundRequest, status: number, location: string): OutboundRequest {
+  const url = URL.parse(location, request.url.href);
+  if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
+    throw new OutboundError('bad-redirect', `${request.url.origin} redirected to an address that is not HTTP`);
+  }
+  const next = { ...request, url, credentials: url.origin === request.url.origin ? request.credentials : {} };
+  if (status !== 303 && (status > 303 || request.method !== 'POST')) return next;
+  const { 'content-type': _dropped, ...headers } = request.headers;
+  return { ...next, method: 'GET', headers, body: undefined };
+}
+
+/** The one door out: every request to an address that a tenant chose goes through here. */
+export class OutboundClient {
+  private readonly agent: Agent;
+
+  constructor(allowed: readonly AllowedHost[]) {
+    const connect = guardedConnector(allowed);
+    this.agent = new Agent({ connect, maxResponseSize: LIMITS.responseBytes, headersTimeout: 0, bodyTimeout: 0 });
+  }
+
+  request(request: OutboundRequest): Promise<OutboundResponse> {
+    assertOutsideTransaction('A network call');
+    const { url, timeoutMs, signal } = request;
+    signal.throwIfAborted();
+    return new Promise((resolve, reject) => {
+      const call = new AbortController();
+      // Rejects here, because undici notices an abort only once it has a connection.
+      const stop = (reason: Error): void => {
+        reject(reason);
+        call.abort(reason);
+      };
+      const cancel = (): void => stop(new Error('The call was cancelled'));
+      const expire = (): void =>
+        stop(new OutboundError('timeout', `${url.origin} did not answer within ${timeoutMs} ms`));
+      const timer = setTimeout(expire, timeoutMs);
+      signal.addEventListener('abort', cancel);
+      this.follow({ ...request, signal: call.signal })
+        .then(resolve, reject)
+        .finally(() => {
+          clearTimeout(timer);
+          signal.removeEventListener('abort', cancel);
+        });
+    });
+  }
+
+  close(): Promise<void> {
+    return this.agent.destroy();
+  }
+
+  private async follow(first: OutboundRequest): Promise<OutboundResponse> {
+    let request = first;
+    for (let hops = 0; hops <= LIMITS.redirects; hops++) {
+      const response = await this.send(request);
+      const { location } = response.headers;
+      if (!REDIRECTS.has(response.status) || typeof location !== 'string') return response;
+      request = redirected(request, response.status, location);
+    }
+    throw new OutboundError('bad-redirect', `${first.url.origin} redirected more than ${LIMITS.redirects} times`);
+  }
+
+  private async send({ url, method, headers, credentials, body, signal }: OutboundRequest): Promise<OutboundResponse> {
+    const target: Dispatcher.RequestOptions = { origin: url.origin, path: url.pathname + url.search, method };
+    try {
+      const response = await this.agent.request({ ...target, headers: { ...headers, ...credentials }, body, signal });
+      return { status: response.statusCode, headers: response.headers, body: await response.body.bytes() };
+    } catch (error) {
+      if (error instanceof OutboundError) throw error;
+      if (error instanceof errors.ResponseExceededMaxSizeError) {
+        throw new OutboundError('response-too-large', `${url.origin} sent more than ${LIMITS.responseBytes} bytes`);
+      }
+      throw new OutboundError('connection-failed', `The connection to ${url.origin} failed: ${messageOf(error)}`);
+    }
+  }
+}

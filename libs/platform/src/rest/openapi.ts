@@ -1,0 +1,81 @@
+import { z } from 'zod';
+import { Problem, type RoutedOperation } from '#kernel';
+import { HEADER_OF, inputLayout, type InputField, type JsonSchema } from './input-layout.js';
+import { streamBeside } from './routes.js';
+
+/** Gives the schemas of replies, and gathers those with an id as components. */
+class Components {
+  readonly schemas: Record<string, unknown> = {};
+
+  refer(schema: z.ZodType): unknown {
+    const wrapped = z.toJSONSchema(z.object({ schema }), {
+      unrepresentable: 'any',
+      // Clients must ignore fields that they do not know, so replies are open.
+      override: ({ jsonSchema }) => {
+        if (jsonSchema.additionalProperties === false) delete jsonSchema.additionalProperties;
+      },
+    });
+    const { $defs, properties } = JSON.parse(
+      JSON.stringify(wrapped).replaceAll('"#/$defs/', '"#/components/schemas/'),
+    ) as JsonSchema;
+    Object.assign(this.schemas, $defs);
+    return properties?.schema;
+  }
+}
+
+function parameter({ name, place, schema, required }: InputField): object[] {
+  if (place === 'body' || place === 'file') return [];
+  return [{ name: place === 'header' ? HEADER_OF[name] : name, in: place, required, schema }];
+}
+
+function requestBody(fields: InputField[]): object | undefined {
+  const file = fields.find((field) => field.place === 'file');
+  if (file) return { required: true, content: { 'application/json': { schema: file.schema } } };
+  const body = fields.filter((field) => field.place === 'body');
+  if (body.length === 0) return undefined;
+  const required = body.filter((field) => field.required).map((field) => field.name);
+  const properties = Object.fromEntries(body.map((field) => [field.name, field.schema]));
+  return {
+    required: required.length > 0,
+    content: { 'application/json': { schema: { type: 'object', properties, required } } },
+  };
+}
+
+function describe(operation: RoutedOperation, stream: RoutedOperation | undefined, components: Components): object {
+  const fields = inputLayout(operation);
+  const streamHeaders = stream ? inputLayout(stream).filter((field) => field.place === 'header') : [];
+  const json = { 'application/json': { schema: components.refer(operation.output) } };
+  const live = stream && { 'text/event-stream': { schema: { type: 'string', description: stream.summary } } };
+  return {
+    operationId: operation.name,
+    summary: operation.summary,
+    description: `Permission: \`${operation.permission}\`.`,
+    tags: [operation.http.path.split('/')[2]],
+    parameters: [...fields, ...streamHeaders].flatMap(parameter),
+    requestBody: requestBody(fields),
+    responses: {
+      200: { description: 'Done', content: { ...json, ...live } },
+      202: operation.kind === 'command' ? { description: 'Stored, but not yet in force', content: json } : undefined,
+      default: {
+        description: 'Refused',
+        content: { 'application/problem+json': { schema: components.refer(Problem) } },
+      },
+    },
+  };
+}
+
+export function openApiDocument(operations: RoutedOperation[]): object {
+  const components = new Components();
+  const paths: Record<string, Record<string, object>> = {};
+  for (const operation of operations.filter(({ kind }) => kind !== 'subscription')) {
+    const methods = (paths[operation.http.path] ??= {});
+    methods[operation.http.method.toLowerCase()] = describe(operation, streamBeside(operation, operations), components);
+  }
+  return {
+    openapi: '3.1.0',
+    info: { title: 'Runledger', version: '1', license: { name: 'MIT', identifier: 'MIT' } },
+    security: [{ bearer: [] }],
+    paths,
+    components: { schemas: components.schemas, securitySchemes: { bearer: { type: 'http', scheme: 'bearer' } } },
+  };
+}

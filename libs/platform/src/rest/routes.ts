@@ -1,0 +1,67 @@
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { authorise, isObject, type Principal, type RoutedOperation } from '#kernel';
+import type { Dispatcher } from '../dispatch/dispatcher.js';
+import { sendEventStream } from './event-stream.js';
+import { inputReader } from './request-input.js';
+
+/** Aborts when the client leaves before it has its answer. */
+export function whenGone(reply: FastifyReply): AbortController {
+  const gone = new AbortController();
+  reply.raw.once('close', () => reply.raw.writableFinished || gone.abort());
+  return gone;
+}
+
+export function streamBeside(operation: RoutedOperation, all: RoutedOperation[]): RoutedOperation | undefined {
+  const isRead = operation.http.method === 'GET';
+  return all.find(({ kind, http }) => isRead && kind === 'subscription' && http.path === operation.http.path);
+}
+
+function addRoute(
+  app: FastifyInstance,
+  dispatcher: Dispatcher,
+  operation: RoutedOperation,
+  stream: RoutedOperation | undefined,
+): void {
+  const { method, path, etag } = operation.http;
+  const readInput = inputReader(operation);
+  const live = stream && { operation: stream, readInput: inputReader(stream) };
+
+  app.route({
+    method,
+    url: path.replace(/\{(\w+)\}/g, ':$1'),
+    // Before the body is read, so that a stranger cannot make us hold one.
+    onRequest: async (request) => {
+      const principal = await dispatcher.authenticate(request.headers.authorization);
+      authorise(principal, operation.permission);
+      request.setDecorator('principal', principal);
+    },
+    handler: async (request: FastifyRequest, reply: FastifyReply) => {
+      const { accept, authorization } = request.headers;
+      const gone = whenGone(reply);
+      if (live && accept?.toLowerCase().includes('text/event-stream')) {
+        return sendEventStream(
+          reply,
+          await dispatcher.subscribe(live.operation, authorization, live.readInput(request), gone),
+        );
+      }
+      const principal = request.getDecorator<Principal>('principal');
+      const { output, inForce } = await dispatcher.dispatch(operation, principal, readInput(request), gone.signal);
+      const version = etag && isObject(output) ? output[etag] : undefined;
+      if (typeof version === 'number') reply.header('etag', `"${version}"`);
+      return reply
+        .status(inForce ? 200 : 202)
+        .type('application/json')
+        .send(JSON.stringify(output));
+    },
+  });
+}
+
+export function addRestRoutes(app: FastifyInstance, dispatcher: Dispatcher, operations: RoutedOperation[]): void {
+  app.decorateRequest('principal', null);
+  // Bodies are read whatever their declared type, so that `curl -d` works with no header.
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
+  for (const operation of operations) {
+    if (operation.kind !== 'subscription') addRoute(app, dispatcher, operation, streamBeside(operation, operations));
+  }
+}

@@ -1,0 +1,71 @@
+import { randomBytes } from 'node:crypto';
+import { closeSync, existsSync, mkdirSync, openSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { parse as parseEnvFile } from 'dotenv';
+import { tryLock } from 'fs-native-extensions';
+import { messageOf } from '#kernel';
+import { StartupError, type Environment, type Settings } from './settings.js';
+
+const KEYS_FILE = 'keys.env';
+
+/** The folder of the embedded database and its keys. One process holds it at a time. */
+export class DataDirectory {
+  private constructor(
+    readonly path: string,
+    private readonly lock: number,
+  ) {}
+
+  /** The lock is the operating system's, so it ends with the process, however that ends. */
+  static open(folder: string): DataDirectory {
+    const path = resolve(folder);
+    let lock: number;
+    try {
+      mkdirSync(path, { recursive: true, mode: 0o700 });
+      lock = openSync(join(path, 'lock'), 'a', 0o600);
+    } catch (error) {
+      throw new StartupError(`RUNLEDGER_DATA_DIR: ${messageOf(error)}`);
+    }
+    if (!tryLock(lock)) {
+      closeSync(lock);
+      throw new StartupError(`RUNLEDGER_DATA_DIR: the data folder ${path} is in use by another Runledger process`);
+    }
+    return new DataDirectory(path, lock);
+  }
+
+  get databasePath(): string {
+    return join(this.path, 'database');
+  }
+
+  /** The keys from the environment, else from the folder. They are generated only while there is no data. */
+  keys(env: Environment): Settings['keys'] {
+    const stored = parseEnvFile(this.read(KEYS_FILE) ?? '');
+    const find = (name: 'RUNLEDGER_OPERATOR_KEY' | 'RUNLEDGER_SECRET_KEY'): string => {
+      const known = env[name] ?? stored[name];
+      if (known) return known;
+      if (existsSync(this.databasePath)) {
+        throw new StartupError(`${name}: ${this.path} holds data, but the key is neither set nor in its ${KEYS_FILE}`);
+      }
+      const generated = (stored[name] = randomBytes(32).toString('base64url'));
+      const lines = Object.entries(stored).map(([setting, value]) => `${setting}=${value}\n`);
+      this.write(KEYS_FILE, lines.join(''));
+      return generated;
+    };
+    return { secret: find('RUNLEDGER_SECRET_KEY'), operator: find('RUNLEDGER_OPERATOR_KEY') };
+  }
+
+  read(name: string): string | undefined {
+    const file = join(this.path, name);
+    return existsSync(file) ? readFileSync(file, 'utf8') : undefined;
+  }
+
+  /** Replaces a file whole or not at all, readable by its owner only. */
+  write(name: string, text: string): void {
+    const file = join(this.path, name);
+    writeFileSync(`${file}.new`, text, { mode: 0o600, flush: true });
+    renameSync(`${file}.new`, file);
+  }
+
+  close(): void {
+    closeSync(this.lock);
+  }
+}

@@ -1,0 +1,97 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { parse as parseEnvFile } from 'dotenv';
+import { z } from 'zod';
+import { parseAllowedHost } from '../outbound/address-guard.js';
+
+/** Why the process cannot start, in words for the operator. */
+export class StartupError extends Error {}
+
+const PROCESS_ROLES = ['api', 'worker', 'indexer'] as const;
+
+function listOf<S extends z.ZodType<unknown, string>>(item: S): z.ZodType<z.output<S>[], string> {
+  const split = (text: string): string[] => text.split(/[\s,]+/).filter(Boolean);
+  return z
+    .string()
+    .transform(split)
+    .pipe(z.array<z.ZodType<z.output<S>, string>>(item as z.ZodType<z.output<S>, string>));
+}
+
+const key = z.string().min(32, 'must have at least 32 characters');
+const webAddress = z.url({ protocol: /^https?$/, error: 'must be an http:// or https:// address' });
+const databaseAddress = z.string().regex(/^postgres(ql)?:\/\//, 'must be a postgres:// address');
+const number = z.coerce.number('must be a number');
+const allowedHost = z.string().transform((text, context) => {
+  const host = parseAllowedHost(text);
+  if (!host) context.addIssue({ code: 'custom', message: `"${text}" is neither host nor host:port` });
+  return host ?? z.NEVER;
+});
+
+const Environment = z.object({
+  HOST: z.string().default('127.0.0.1'),
+  PORT: number.int().min(0).max(65535).default(4100),
+  RUNLEDGER_DATA_DIR: z.string().default('.runledger'),
+  DATABASE_URL: databaseAddress.optional(),
+  DATABASE_MIGRATION_URL: databaseAddress.optional(),
+  KAFKA_BROKERS: z.never('Kafka is not supported yet').optional(),
+  RUNLEDGER_ROLES: listOf(z.string().toLowerCase().pipe(z.enum(PROCESS_ROLES)))
+    .refine((roles) => roles.length > 0, 'must name a role')
+    .default([...PROCESS_ROLES]),
+  RUNLEDGER_OPERATOR_KEY: key.optional(),
+  RUNLEDGER_SECRET_KEY: key.optional(),
+  RUNLEDGER_PUBLIC_URL: webAddress.transform((url) => url.replace(/\/+$/, '')).optional(),
+  RUNLEDGER_ALLOWED_HOSTS: listOf(allowedHost).default([]),
+  RUNLEDGER_LEASE_SECONDS: number.min(1).max(3600).default(15),
+  RUNLEDGER_WORKER_SLOTS: number.int().min(1).default(2000),
+  RUNLEDGER_MODEL_STALL_SECONDS: number.positive().max(3600).default(60),
+  RUNLEDGER_LOG_LEVEL: z
+    .string()
+    .toLowerCase()
+    .pipe(z.enum(['debug', 'info', 'warn', 'error', 'silent']))
+    .default('info'),
+  OPENAI_BASE_URL: webAddress.optional(),
+  OPENAI_API_KEY: z.string().optional(),
+  OPENAI_MODEL: z.string().optional(),
+});
+export type Environment = z.output<typeof Environment>;
+type SettingName = keyof Environment;
+
+const NEEDS: readonly (readonly [given: SettingName, ...anyOf: SettingName[]])[] = [
+  ['DATABASE_URL', 'RUNLEDGER_OPERATOR_KEY'],
+  ['DATABASE_URL', 'RUNLEDGER_SECRET_KEY'],
+  ['DATABASE_MIGRATION_URL', 'DATABASE_URL'],
+  ['OPENAI_BASE_URL', 'OPENAI_MODEL'],
+  ['OPENAI_MODEL', 'OPENAI_API_KEY', 'OPENAI_BASE_URL'],
+];
+
+/** The process's environment laid over the `.env` file. A blank value is an unset one. */
+export function readVariables(): Record<string, string> {
+  const file = existsSync('.env') ? parseEnvFile(readFileSync('.env')) : {};
+  const given = (variables: NodeJS.Dict<string>): [string, string][] =>
+    Object.entries(variables).flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : []));
+  return Object.fromEntries([...given(file), ...given(process.env)]);
+}
+
+export function parseEnvironment(variables: Record<string, string>): Environment {
+  const result = Environment.safeParse(variables);
+  const faults = result.error?.issues.map((issue) => `${String(issue.path[0])}: ${issue.message}`) ?? [];
+  for (const [given, ...anyOf] of NEEDS) {
+    if (variables[given] && !anyOf.some((name) => variables[name])) {
+      faults.push(`${anyOf.join(' or ')}: must be set when ${given} is`);
+    }
+  }
+  if (!result.success || faults.length > 0) throw new StartupError(faults.join('\n'));
+  return result.data;
+}
+
+/** The environment, with what is only known once the data folder is open and the port is bound. */
+export class Settings {
+  constructor(
+    readonly env: Environment,
+    readonly keys: { operator: string; secret: string },
+    readonly publicUrl: string,
+  ) {}
+
+  hasRole(role: (typeof PROCESS_ROLES)[number]): boolean {
+    return this.env.RUNLEDGER_ROLES.includes(role);
+  }
+}
