@@ -1,0 +1,3 @@
+import { IdentityModule } from '#module/identity';
+
+export const CONTEXTS = [IdentityModule];

@@ -1,0 +1,6 @@
+import { serve } from './cli/serve.js';
+
+await serve({ json: true }).catch((error: unknown) => {
+  console.error(error);
+  process.exitCode = 1;
+});

@@ -1,0 +1,101 @@
+import { Module } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import type { FastifyInstance } from 'fastify';
+import { MIGRATIONS } from '#migrations';
+import {
+  Database,
+  DataDirectory,
+  httpAdapter,
+  Log,
+  migrate,
+  PlatformModule,
+  Settings,
+  startEmbeddedDatabase,
+  type Environment,
+} from '#platform';
+import { CONTEXTS } from './contexts.js';
+import { FrontDoor } from './front-door.js';
+
+@Module({})
+class ServerModule {}
+
+export interface RunningServer {
+  /** Where this machine reaches it. */
+  url: string;
+  settings: Settings;
+  folder: DataDirectory | undefined;
+  log: Log;
+  stop(): Promise<void>;
+}
+
+/** What was opened, to be closed in the reverse order. */
+type Closers = (() => unknown)[];
+
+async function openDatabase(
+  env: Environment,
+  folder: DataDirectory | undefined,
+  log: Log,
+  closers: Closers,
+): Promise<Database> {
+  const entities = CONTEXTS.flatMap((context) => context.entities);
+  const embedded = folder && (await startEmbeddedDatabase(folder.databasePath));
+  if (embedded) closers.push(() => embedded.stop());
+  const url = embedded?.url ?? env.DATABASE_URL ?? '';
+  const db = await Database.open(url, embedded !== undefined, entities, log);
+  closers.push(() => db.close());
+  const own = embedded ? 'RUNLEDGER_DATA_DIR' : 'DATABASE_URL';
+  await migrate({
+    url: env.DATABASE_MIGRATION_URL ?? url,
+    setting: env.DATABASE_MIGRATION_URL ? 'DATABASE_MIGRATION_URL' : own,
+    appLogin: await db.login(),
+    migrations: MIGRATIONS,
+  });
+  return db;
+}
+
+async function open(given: Environment, allowSelf: boolean, closers: Closers): Promise<Omit<RunningServer, 'stop'>> {
+  const log = new Log(given.RUNLEDGER_LOG_LEVEL);
+  const folder = given.DATABASE_URL ? undefined : DataDirectory.open(given.RUNLEDGER_DATA_DIR);
+  closers.push(() => folder?.close());
+  const keys = folder?.keys(given) ?? {
+    operator: given.RUNLEDGER_OPERATOR_KEY ?? '',
+    secret: given.RUNLEDGER_SECRET_KEY ?? '',
+  };
+
+  const door = new FrontDoor();
+  const url = await door.listen(given.HOST, given.PORT);
+  closers.push(() => door.close());
+  const { hostname, port } = new URL(url);
+  const self = {
+    RUNLEDGER_PUBLIC_URL: url,
+    RUNLEDGER_ALLOWED_HOSTS: [{ host: hostname.replace(/^\[|\]$/g, ''), port: Number(port || 80) }],
+  };
+  const env = allowSelf ? { ...given, ...self } : given;
+  const settings = new Settings(env, keys, env.RUNLEDGER_PUBLIC_URL ?? url);
+
+  const db = await openDatabase(env, folder, log, closers);
+  const root = { module: ServerModule, imports: [PlatformModule.forRoot(settings, db, log), ...CONTEXTS] };
+  const adapter = httpAdapter(door.server);
+  const app = await NestFactory.create(root, adapter, { logger: false, bodyParser: false, abortOnError: false });
+  closers.push(() => app.close());
+  await app.init();
+  const fastify = adapter.getInstance<FastifyInstance>();
+  await fastify.ready();
+  door.admit((request, response) => fastify.routing(request, response));
+  closers.push(() => door.turnAway());
+  return { url, settings, folder, log };
+}
+
+/** Migrates and serves. With `allowSelf`, workflows may call this server's own address and no other private one. */
+export async function startServer(env: Environment, { allowSelf = false } = {}): Promise<RunningServer> {
+  const closers: Closers = [];
+  const stop = async (): Promise<void> => {
+    for (const close of closers.splice(0).reverse()) await close();
+  };
+  try {
+    return { ...(await open(env, allowSelf, closers)), stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}

@@ -1,0 +1,39 @@
+import { z } from 'zod';
+import { ByCode, Code, defineEvent, defineOperation, PageRequest, pageSchema, Timestamp, Title } from '#kernel';
+
+export const Tenant = z
+  .object({ id: z.string(), code: Code, name: Title, createdAt: Timestamp })
+  .meta({ id: 'Tenant' });
+export type Tenant = z.infer<typeof Tenant>;
+
+export const createTenant = defineOperation({
+  name: 'createTenant',
+  kind: 'command',
+  summary: 'Create a tenant with its first user, `admin`, whose key is shown this once',
+  permission: 'tenants:manage',
+  http: { method: 'POST', path: '/v1/tenants' },
+  input: z.strictObject({ code: Code, name: Title }),
+  output: Tenant.extend({ adminKey: z.string() }).meta({ id: 'NewTenant' }),
+});
+
+export const getTenant = defineOperation({
+  name: 'tenant',
+  kind: 'query',
+  summary: 'Read a tenant',
+  permission: 'tenants:manage',
+  http: { method: 'GET', path: '/v1/tenants/{code}' },
+  input: ByCode,
+  output: Tenant,
+});
+
+export const listTenants = defineOperation({
+  name: 'tenants',
+  kind: 'query',
+  summary: 'List the tenants',
+  permission: 'tenants:manage',
+  http: { method: 'GET', path: '/v1/tenants' },
+  input: PageRequest,
+  output: pageSchema(Tenant),
+});
+
+export const TenantCreated = defineEvent({ type: 'TenantCreated', data: z.object({ code: Code, name: Title }) });

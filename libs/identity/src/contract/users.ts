@@ -1,0 +1,93 @@
+import { z } from 'zod';
+import {
+  ByCode,
+  ByCodeIfMatch,
+  Code,
+  defineEvent,
+  defineOperation,
+  defineQuestion,
+  Deleted,
+  PageRequest,
+  pageSchema,
+  Roles,
+  Timestamp,
+  Title,
+  type User,
+} from '#kernel';
+
+const IdentityPart = z.string().min(1).max(300);
+export const Identity = z.strictObject({ issuer: IdentityPart, subject: IdentityPart });
+export type Identity = z.infer<typeof Identity>;
+
+const Email = z.email({ pattern: z.regexes.unicodeEmail }).max(320);
+const UserFields = z.object({
+  code: Code,
+  name: Title,
+  roles: Roles,
+  email: Email.nullable(),
+  identity: Identity.nullable(),
+});
+
+export const UserView = UserFields.extend({ id: z.string(), version: z.int(), updatedAt: Timestamp }).meta({
+  id: 'User',
+});
+export type UserView = z.infer<typeof UserView>;
+
+export const putUser = defineOperation({
+  name: 'putUser',
+  kind: 'command',
+  summary: 'Create or replace a user. The roles hold from the next request on',
+  permission: 'users:write',
+  http: { method: 'PUT', path: '/v1/users/{code}', etag: 'version' },
+  input: ByCodeIfMatch.extend({ name: Title, roles: Roles, email: Email.nullish(), identity: Identity.nullish() }),
+  output: UserView,
+});
+
+export const getUser = defineOperation({
+  name: 'user',
+  kind: 'query',
+  summary: 'Read a user',
+  permission: 'users:read',
+  http: { method: 'GET', path: '/v1/users/{code}', etag: 'version' },
+  input: ByCode,
+  output: UserView,
+});
+
+export const getSelf = defineOperation({
+  name: 'me',
+  kind: 'query',
+  summary: 'Read the user who holds this credential',
+  permission: 'self:manage',
+  http: { method: 'GET', path: '/v1/me' },
+  input: z.strictObject({}),
+  output: UserView,
+});
+
+export const listUsers = defineOperation({
+  name: 'users',
+  kind: 'query',
+  summary: 'List the users',
+  permission: 'users:read',
+  http: { method: 'GET', path: '/v1/users' },
+  input: PageRequest,
+  output: pageSchema(UserView),
+});
+
+export const deleteUser = defineOperation({
+  name: 'deleteUser',
+  kind: 'command',
+  summary: 'Delete a user and their keys. A later user with the same code inherits nothing',
+  permission: 'users:write',
+  http: { method: 'DELETE', path: '/v1/users/{code}' },
+  input: ByCodeIfMatch,
+  output: Deleted,
+});
+
+/** The user with their roles as they are now; undefined once deleted. */
+export const currentUser = defineQuestion<{ tenant: string; id: string }, User | undefined>('currentUser');
+
+/** The users that have one of these codes or ids. Unknown ones are left out. */
+export const findUsers = defineQuestion<{ tenant: string; codes?: string[]; ids?: string[] }, User[]>('findUsers');
+
+export const UserDefined = defineEvent({ type: 'UserDefined', data: UserFields.extend({ id: z.string() }) });
+export const UserDeleted = defineEvent({ type: 'UserDeleted', data: z.object({ id: z.string() }) });

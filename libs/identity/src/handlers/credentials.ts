@@ -1,0 +1,53 @@
+import { randomUUID, timingSafeEqual } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import { whoHolds, type Caller, type Principal, type User } from '#kernel';
+import { Answers, Batcher, Database, Settings } from '#platform';
+import { callToken, type CallTokenRequest } from '../contract/index.js';
+import { CallSigner } from '../infra/call-signer.js';
+import { digestOfKey, Directory, KEY_PREFIX } from '../infra/directory.js';
+
+type Holder = User & { tenant: string; digest: string };
+
+function callerOf(tenant: string, { id, code, roles }: User, credential: Caller['credential']): Caller {
+  return { kind: 'user', tenant, actor: id, user: { id, code, roles }, credential, request: randomUUID() };
+}
+
+/** Every request asks the database, so a revoked key or a role taken away holds at once, on every process. */
+@Injectable()
+export class Credentials {
+  private readonly holders: Batcher<string, Holder | undefined>;
+  private readonly operatorDigest: Buffer;
+
+  constructor(
+    db: Database,
+    settings: Settings,
+    private readonly directory: Directory,
+    private readonly signer: CallSigner,
+  ) {
+    this.operatorDigest = Buffer.from(digestOfKey(settings.keys.operator));
+    this.holders = new Batcher(async (digests) => {
+      const rows = await db.call<Holder>('identity.key_holders', [[...new Set(digests)]]);
+      const byDigest = new Map(rows.map((row) => [row.digest, row]));
+      return digests.map((digest) => byDigest.get(digest));
+    });
+  }
+
+  @Answers(whoHolds)
+  async identify(credential: string): Promise<Principal | undefined> {
+    const digest = digestOfKey(credential);
+    if (timingSafeEqual(Buffer.from(digest), this.operatorDigest)) return { kind: 'operator', request: randomUUID() };
+    if (credential.startsWith(KEY_PREFIX)) {
+      const holder = await this.holders.add(digest);
+      return holder && callerOf(holder.tenant, holder, 'key');
+    }
+    const subject = await this.signer.verify(credential);
+    const user = subject && (await this.directory.byId(subject.tenant, subject.id));
+    return user && callerOf(subject.tenant, user, 'token');
+  }
+
+  @Answers(callToken)
+  async tokenFor(request: CallTokenRequest): Promise<string | undefined> {
+    const user = await this.directory.byId(request.tenant, request.user);
+    return user && this.signer.sign(request, user);
+  }
+}

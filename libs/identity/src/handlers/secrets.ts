@@ -1,0 +1,92 @@
+import { Injectable } from '@nestjs/common';
+import {
+  notFound,
+  requireMatch,
+  type ByCode,
+  type ByCodeIfMatch,
+  type Caller,
+  type Deleted,
+  type InputOf,
+  type Page,
+  type PageRequest,
+} from '#kernel';
+import { Answers, Database, Handles, Ledger, pageByCode, type Transaction } from '#platform';
+import {
+  deleteSecret,
+  getSecret,
+  listSecrets,
+  putSecret,
+  revealSecret,
+  SecretDeleted,
+  SecretStored,
+  type RevealedSecret,
+  type Secret,
+} from '../contract/index.js';
+import { Secrets, type SecretRow } from '../infra/entities.js';
+import { Vault } from '../infra/vault.js';
+
+function view({ code, origin, header, prefix, version, updatedAt }: SecretRow): Secret {
+  return { code, origin, header, prefix, version, updatedAt: updatedAt.toISOString() };
+}
+
+const find = (tx: Transaction, code: string): Promise<SecretRow | null> =>
+  tx.table(Secrets).findOneBy({ tenant: tx.tenant, code });
+
+/** The origin is part of the place, so that pointing a secret elsewhere takes knowing its value. */
+const placeOf = (tenant: string, code: string, origin: string): string[] => ['secret', tenant, code, origin];
+
+@Injectable()
+export class SecretHandlers {
+  constructor(
+    private readonly db: Database,
+    private readonly ledger: Ledger,
+    private readonly vault: Vault,
+  ) {}
+
+  @Handles(putSecret)
+  async put(caller: Caller, input: InputOf<typeof putSecret>): Promise<Secret> {
+    const { code, origin, header, prefix = header.toLowerCase() === 'authorization' ? 'Bearer ' : '' } = input;
+    const sealed = await this.vault.seal(placeOf(caller.tenant, code, origin), input.value);
+    return this.db.inTenant(caller, async (tx) => {
+      const stream = await this.ledger.open(tx, `secret/${code}`);
+      requireMatch(input.ifMatch, (await find(tx, code))?.version);
+      const binding = { code, origin, header, prefix };
+      const row = { ...binding, ...(await stream.append(SecretStored, binding)), tenant: tx.tenant, sealed };
+      await tx.table(Secrets).upsert(row, ['tenant', 'code']);
+      return view(row);
+    });
+  }
+
+  @Handles(deleteSecret)
+  delete(caller: Caller, { code, ifMatch }: ByCodeIfMatch): Promise<Deleted> {
+    return this.db.inTenant(caller, async (tx) => {
+      const stream = await this.ledger.open(tx, `secret/${code}`);
+      const row = await find(tx, code);
+      if (!row) throw notFound('secret', code);
+      requireMatch(ifMatch, row.version);
+      await stream.append(SecretDeleted, { code });
+      await tx.table(Secrets).delete({ tenant: tx.tenant, code });
+      return { deleted: true };
+    });
+  }
+
+  @Handles(getSecret)
+  async get(caller: Caller, { code }: ByCode): Promise<Secret> {
+    const row = await this.db.inTenant(caller, (tx) => find(tx, code));
+    if (!row) throw notFound('secret', code);
+    return view(row);
+  }
+
+  @Handles(listSecrets)
+  list(caller: Caller, page: PageRequest): Promise<Page<Secret>> {
+    return this.db.inTenant(caller, (tx) => pageByCode(tx, Secrets, page, view));
+  }
+
+  @Answers(revealSecret)
+  async reveal({ tenant, code }: { tenant: string; code: string }): Promise<RevealedSecret | undefined> {
+    const row = await this.db.sharedRead(tenant, `secret ${code}`, (tx) => find(tx, code));
+    if (!row) return undefined;
+    const { origin, header, prefix } = row;
+    return { code, origin, header, prefix, value: await this.vault.open(placeOf(tenant, code, origin), row.sealed) };
+  }
+}

@@ -1,0 +1,74 @@
+import { randomUUID } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import {
+  notFound,
+  RunledgerError,
+  toPage,
+  type ByCode,
+  type InputOf,
+  type Operator,
+  type OutputOf,
+  type Page,
+  type PageRequest,
+} from '#kernel';
+import { Database, Handles, Ledger } from '#platform';
+import { createTenant, getTenant, listTenants, TenantCreated, type Tenant } from '../contract/index.js';
+import { Directory } from '../infra/directory.js';
+
+interface TenantRow {
+  tenant: string;
+  code: string;
+  name: string;
+  created_at: Date;
+}
+
+function view({ tenant, code, name, created_at }: TenantRow): Tenant {
+  return { id: tenant, code, name: JSON.parse(name) as string, createdAt: created_at.toISOString() };
+}
+
+@Injectable()
+export class TenantHandlers {
+  constructor(
+    private readonly db: Database,
+    private readonly ledger: Ledger,
+    private readonly directory: Directory,
+  ) {}
+
+  @Handles(createTenant)
+  create(_operator: Operator, { code, name }: InputOf<typeof createTenant>): Promise<OutputOf<typeof createTenant>> {
+    return this.db.inTenant({ tenant: randomUUID(), actor: 'operator' }, async (tx) => {
+      const { updatedAt } = await (await this.ledger.open(tx, 'tenant')).append(TenantCreated, { code, name });
+      const [row] = await tx.query<TenantRow>(
+        'INSERT INTO identity.tenants VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING RETURNING *',
+        [tx.tenant, code, JSON.stringify(name), updatedAt],
+      );
+      if (!row) throw new RunledgerError('conflict', `There is a tenant "${code}" already`);
+      const users = await this.directory.open(tx);
+      const admin = {
+        id: randomUUID(),
+        code: 'admin',
+        name: 'Administrator',
+        roles: ['admin'],
+        email: null,
+        identity: null,
+      };
+      await this.directory.define(tx, users, admin);
+      const { key } = await this.directory.issueKey(tx, users, admin.id, null);
+      return { ...view(row), adminKey: key };
+    });
+  }
+
+  @Handles(getTenant)
+  async get(_operator: Operator, { code }: ByCode): Promise<Tenant> {
+    const [row] = await this.db.call<TenantRow>('identity.list_tenants', [code, 1]);
+    if (row?.code !== code) throw notFound('tenant', code);
+    return view(row);
+  }
+
+  @Handles(listTenants)
+  async list(_operator: Operator, { limit, after }: PageRequest): Promise<Page<Tenant>> {
+    const fromCursor = await this.db.call<TenantRow>('identity.list_tenants', [after ?? '', limit + 2]);
+    const rows = fromCursor.filter((row) => row.code !== after);
+    return toPage(rows, limit, (row) => row.code, view);
+  }
+}

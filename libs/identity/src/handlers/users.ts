@@ -1,0 +1,119 @@
+import { randomUUID } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import {
+  requireMatch,
+  RunledgerError,
+  type ByCode,
+  type ByCodeIfMatch,
+  type Caller,
+  type Deleted,
+  type InputOf,
+  type Page,
+  type PageRequest,
+  type User,
+} from '#kernel';
+import { Answers, Database, Handles, pageByCode, type Transaction } from '#platform';
+import {
+  currentUser,
+  deleteUser,
+  findUsers,
+  getSelf,
+  getUser,
+  listUsers,
+  putUser,
+  UserDeleted,
+  type Identity,
+  type UserView,
+} from '../contract/index.js';
+import { Directory } from '../infra/directory.js';
+import { Keys, Users, type UserRow } from '../infra/entities.js';
+
+function view({ tenant: _own, updatedAt, ...user }: UserRow): UserView {
+  return { ...user, updatedAt: updatedAt.toISOString() };
+}
+
+async function requireIdentityFree(tx: Transaction, code: string, identity: Identity): Promise<void> {
+  const [other] = await tx.query<ByCode>(
+    'SELECT code FROM identity.users WHERE tenant = $1 AND identity = $2 AND code <> $3',
+    [tx.tenant, JSON.stringify(identity), code],
+  );
+  if (other) throw new RunledgerError('conflict', `The user "${other.code}" has this identity already`);
+}
+
+/** Called after the change, so that refusing rolls it back. */
+async function requireAnAdmin(tx: Transaction, before: UserRow | null): Promise<void> {
+  if (!before?.roles.includes('admin')) return;
+  const admins = await tx.query(`SELECT 1 FROM identity.users WHERE tenant = $1 AND 'admin' = ANY (roles) LIMIT 1`, [
+    tx.tenant,
+  ]);
+  if (admins.length === 0)
+    throw new RunledgerError('conflict', `"${before.code}" is the tenant's last admin; make another first`);
+}
+
+@Injectable()
+export class UserHandlers {
+  constructor(
+    private readonly db: Database,
+    private readonly directory: Directory,
+  ) {}
+
+  @Handles(putUser)
+  put(caller: Caller, input: InputOf<typeof putUser>): Promise<UserView> {
+    const { code, name, roles, email = null, identity = null } = input;
+    return this.db.inTenant(caller, async (tx) => {
+      const stream = await this.directory.open(tx);
+      const before = await tx.table(Users).findOneBy({ tenant: tx.tenant, code });
+      requireMatch(input.ifMatch, before?.version);
+      if (identity) await requireIdentityFree(tx, code, identity);
+      const user = { id: before?.id ?? randomUUID(), code, name, roles, email, identity };
+      const row = await this.directory.define(tx, stream, user);
+      await requireAnAdmin(tx, before);
+      return view(row);
+    });
+  }
+
+  @Handles(deleteUser)
+  delete(caller: Caller, { code, ifMatch }: ByCodeIfMatch): Promise<Deleted> {
+    return this.db.inTenant(caller, async (tx) => {
+      const stream = await this.directory.open(tx);
+      const user = await this.directory.require(tx, code);
+      requireMatch(ifMatch, user.version);
+      await stream.append(UserDeleted, { id: user.id }, { user: user.id });
+      await tx.table(Keys).delete({ tenant: tx.tenant, user: user.id });
+      await tx.table(Users).delete({ tenant: tx.tenant, code });
+      await requireAnAdmin(tx, user);
+      return { deleted: true };
+    });
+  }
+
+  @Handles(getUser)
+  async get(caller: Caller, { code }: ByCode): Promise<UserView> {
+    return view(await this.db.inTenant(caller, (tx) => this.directory.require(tx, code)));
+  }
+
+  @Handles(getSelf)
+  self(caller: Caller): Promise<UserView> {
+    return this.get(caller, caller.user);
+  }
+
+  @Handles(listUsers)
+  list(caller: Caller, page: PageRequest): Promise<Page<UserView>> {
+    return this.db.inTenant(caller, (tx) => pageByCode(tx, Users, page, view));
+  }
+
+  @Answers(currentUser)
+  current({ tenant, id }: { tenant: string; id: string }): Promise<User | undefined> {
+    return this.directory.byId(tenant, id);
+  }
+
+  @Answers(findUsers)
+  find({ tenant, codes = [], ids = [] }: { tenant: string; codes?: string[]; ids?: string[] }): Promise<User[]> {
+    if (codes.length + ids.length === 0) return Promise.resolve([]);
+    return this.db.inTenant({ tenant }, (tx) =>
+      tx.query<User>(
+        'SELECT id, code, roles FROM identity.users WHERE tenant = $1 AND (code = ANY ($2) OR id = ANY ($3))',
+        [tenant, codes, ids],
+      ),
+    );
+  }
+}

@@ -1,0 +1,65 @@
+import { EntitySchema } from 'typeorm';
+import { CODED_COLUMNS, jsonColumn, type CodedRow } from '#platform';
+import type { Identity } from '../contract/index.js';
+
+export interface UserRow extends CodedRow {
+  id: string;
+  name: string;
+  email: string | null;
+  roles: string[];
+  identity: Identity | null;
+}
+
+export const Users = new EntitySchema<UserRow>({
+  name: 'users',
+  schema: 'identity',
+  columns: {
+    ...CODED_COLUMNS,
+    id: { type: 'uuid' },
+    name: jsonColumn(),
+    email: jsonColumn(),
+    roles: { type: 'text', array: true },
+    identity: jsonColumn(),
+  },
+});
+
+export interface KeyRow {
+  tenant: string;
+  id: string;
+  user: string;
+  digest: string;
+  name: string | null;
+  createdAt: Date;
+}
+
+export const Keys = new EntitySchema<KeyRow>({
+  name: 'keys',
+  schema: 'identity',
+  columns: {
+    tenant: { type: 'uuid', primary: true },
+    id: { type: 'uuid', primary: true },
+    user: { name: 'user_id', type: 'uuid' },
+    digest: { type: 'text' },
+    name: jsonColumn(),
+    createdAt: { name: 'created_at', type: 'timestamptz' },
+  },
+});
+
+export interface SecretRow extends CodedRow {
+  origin: string;
+  header: string;
+  prefix: string;
+  sealed: string;
+}
+
+export const Secrets = new EntitySchema<SecretRow>({
+  name: 'secrets',
+  schema: 'identity',
+  columns: {
+    ...CODED_COLUMNS,
+    origin: { type: 'text' },
+    header: { type: 'text' },
+    prefix: { type: 'text' },
+    sealed: { type: 'text' },
+  },
+});

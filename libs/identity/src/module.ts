@@ -1,0 +1,29 @@
+import { Module } from '@nestjs/common';
+import { Database, Settings, withHandlers } from '#platform';
+import { Credentials } from './handlers/credentials.js';
+import { JwksController } from './handlers/jwks.controller.js';
+import { KeyHandlers } from './handlers/keys.js';
+import { SecretHandlers } from './handlers/secrets.js';
+import { TenantHandlers } from './handlers/tenants.js';
+import { UserHandlers } from './handlers/users.js';
+import { CallSigner } from './infra/call-signer.js';
+import { Directory } from './infra/directory.js';
+import { Keys, Secrets, Users } from './infra/entities.js';
+import { Vault } from './infra/vault.js';
+
+@Module({
+  controllers: [JwksController],
+  providers: [
+    Directory,
+    Vault,
+    {
+      provide: CallSigner,
+      inject: [Database, Vault, Settings],
+      useFactory: (db: Database, vault: Vault, settings: Settings) => CallSigner.load(db, vault, settings.publicUrl),
+    },
+    ...withHandlers(Credentials, TenantHandlers, UserHandlers, KeyHandlers, SecretHandlers),
+  ],
+})
+export class IdentityModule {
+  static readonly entities = [Users, Keys, Secrets];
+}
