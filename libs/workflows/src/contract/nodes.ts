@@ -1,0 +1,89 @@
+import { z } from 'zod';
+import { Code, JsonObject, LIMITS } from '#kernel';
+
+export const Variable = z.object({ name: z.string().min(1), type: z.enum(['string', 'json']).default('string') });
+export type Variable = z.output<typeof Variable>;
+
+export const HTTP_METHODS = ['DELETE', 'GET', 'PATCH', 'POST', 'PUT'] as const;
+
+const Variables = z.array(Variable).default([]);
+const timeout = (ms: number): z.ZodDefault<z.ZodInt> => z.int().min(1).max(LIMITS.timeoutMs).default(ms);
+
+const ModelSettings = z.object({
+  prompt: z.string().default(''),
+  userMessage: z.string().default(''),
+  inputVariables: Variables,
+  outputVariables: Variables,
+  rag: z
+    .object({ contentRetriever: z.object({ key: z.string(), blueprintExternalReferenceCode: Code.optional() }) })
+    .optional(),
+  tools: z.array(z.object({ externalReferenceCode: z.string(), type: z.string() })).default([]),
+  model: z.string().optional(),
+});
+
+interface NodeDefinition {
+  title: string;
+  /** The settings as a plan holds them. */
+  settings: z.ZodObject;
+  incoming: 'none' | 'required' | 'any';
+  exits: { min: number; max: number };
+}
+
+/** Each type also has an executor in the execution context, whose registry is typed by this one. */
+export const NODE_TYPES = {
+  start: { title: 'Start', settings: z.object({}), incoming: 'none', exits: { min: 1, max: Infinity } },
+  end: { title: 'End', settings: z.object({}), incoming: 'required', exits: { min: 0, max: 0 } },
+  state: { title: 'State', settings: z.object({}), incoming: 'required', exits: { min: 0, max: Infinity } },
+  llm: { title: 'LLM', settings: ModelSettings, incoming: 'any', exits: { min: 0, max: 1 } },
+  'ai-decision': {
+    title: 'AI Decision',
+    settings: ModelSettings,
+    incoming: 'required',
+    exits: { min: 2, max: Infinity },
+  },
+  'http-request': {
+    title: 'HTTP Request',
+    settings: z.object({
+      method: z.enum(HTTP_METHODS),
+      url: z.string().min(1),
+      payload: z.string().default(''),
+      inputVariables: Variables,
+      outputVariables: Variables,
+      timeout: timeout(10_000),
+      credential: Code.optional(),
+      retry: z
+        .strictObject({
+          attempts: z.int().min(1).max(LIMITS.attempts).default(3).describe('In all, the first one included'),
+          delay: z
+            .int()
+            .min(0)
+            .max(LIMITS.timeoutMs)
+            .default(500)
+            .describe('Milliseconds before the second; it doubles'),
+        })
+        .optional(),
+    }),
+    incoming: 'any',
+    exits: { min: 1, max: 1 },
+  },
+  service: {
+    title: 'Service',
+    settings: z.object({
+      delegate: z.string().regex(/^javaDelegate#\w+$/),
+      params: JsonObject.default({}),
+      inputVariables: Variables,
+      outputVariables: Variables,
+    }),
+    incoming: 'any',
+    exits: { min: 1, max: Infinity },
+  },
+  agent: {
+    title: 'AI Hub Agent',
+    settings: z.object({ agent: Code, timeout: timeout(120_000) }),
+    incoming: 'required',
+    exits: { min: 1, max: 1 },
+  },
+} as const satisfies Record<string, NodeDefinition>;
+
+export type NodeType = keyof typeof NODE_TYPES;
+export type SettingsOf<T extends NodeType> = z.output<(typeof NODE_TYPES)[T]['settings']>;

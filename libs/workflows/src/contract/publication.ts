@@ -1,0 +1,23 @@
+import { z } from 'zod';
+import { Code, defineEvent, defineQuestion, isObject, JsonObject } from '#kernel';
+import type { Plan } from './plan.js';
+
+export const WorkflowPublished = defineEvent({
+  type: 'WorkflowPublished',
+  published: true,
+  data: z.object({ code: Code, version: z.int(), definition: JsonObject, plan: z.custom<Plan>(isObject) }),
+});
+
+export interface WorkflowAccess {
+  /** The version in force. */
+  version: number;
+  /** The first version since the workflow was last created; those before belong to a deleted one. */
+  since: number;
+  /** Who may start it when it has no agent. Null means builders. */
+  roles: string[] | null;
+}
+
+/** Undefined when the workflow is unknown, deleted or only a draft. */
+export const workflowAccess = defineQuestion<{ tenant: string; code: string }, WorkflowAccess | undefined>(
+  'workflowAccess',
+);
