@@ -15,7 +15,9 @@ export function tenantTable(table: string, rights = 'SELECT, INSERT, UPDATE, DEL
 export function spanningFunction(name: string, signature: string, body: string): string {
   return `
     CREATE FUNCTION ${name} ${signature}
-    LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $body$
+    LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+    -- A function keeps its plans, and one made while a table was small must not scan it once it is large.
+    SET enable_seqscan = off SET jit = off AS $body$
     #variable_conflict use_column
     ${body}
     $body$;

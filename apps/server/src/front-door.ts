@@ -1,11 +1,13 @@
 import { once } from 'node:events';
-import { createServer, type RequestListener, type Server } from 'node:http';
+import { createServer, type RequestListener, type Server, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf, RunledgerError } from '#kernel';
-import { StartupError } from '#platform';
+import { StartupError, STOPPING } from '#platform';
 
 /** Longer than the idle time-out of common load balancers, so that it is they who close. */
 const KEEP_ALIVE_MS = 72_000;
+const DRAIN_MS = 3000;
 
 const notReady: RequestListener = (request, response) => {
   const alive = request.url === '/healthz';
@@ -22,6 +24,7 @@ export class FrontDoor {
     this.listener(request, response),
   );
   private listener = notReady;
+  private readonly open = new Set<ServerResponse>();
 
   /** Gives the address at which this machine reaches the server. */
   async listen(host: string, port: number): Promise<string> {
@@ -36,11 +39,19 @@ export class FrontDoor {
   }
 
   admit(listener: RequestListener): void {
-    this.listener = listener;
+    this.listener = (request, response) => {
+      this.open.add(response);
+      response.once('close', () => this.open.delete(response));
+      listener(request, response);
+    };
   }
 
-  turnAway(): void {
+  /** Takes no more requests, has those that wait for a run answer now, and gives the rest a moment to finish. */
+  async drain(): Promise<void> {
     this.listener = notReady;
+    const closed = [...this.open].map((response) => new Promise((resolve) => response.once('close', resolve)));
+    for (const response of this.open) response.emit(STOPPING);
+    await Promise.race([Promise.all(closed), delay(DRAIN_MS, undefined, { ref: false })]);
   }
 
   close(): void {

@@ -82,7 +82,7 @@ async function open(given: Environment, allowSelf: boolean, closers: Closers): P
   const fastify = adapter.getInstance<FastifyInstance>();
   await fastify.ready();
   door.admit((request, response) => fastify.routing(request, response));
-  closers.push(() => door.turnAway());
+  closers.push(() => door.drain());
   return { url, settings, folder, log };
 }
 

@@ -8,6 +8,7 @@ export const STATUS_OF = {
   'not-found': 404,
   conflict: 409,
   'version-mismatch': 409,
+  tampered: 409,
   'too-large': 413,
   invalid: 422,
   internal: 500,

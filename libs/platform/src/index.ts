@@ -16,5 +16,6 @@ export { outboxLine } from './messaging/outbox.js';
 export { Transport } from './messaging/transport.js';
 export { PlatformModule } from './module.js';
 export * from './outbound/outbound-client.js';
+export { STOPPING } from './rest/routes.js';
 export { DataDirectory } from './settings/data-directory.js';
 export * from './settings/settings.js';

@@ -62,7 +62,7 @@ export class TypeDeriver<Context> {
     if (schema instanceof z.ZodPipe) return this.bare(side === 'input' ? schema.in : schema.out, name, side);
     if (schema instanceof z.ZodArray) return new GraphQLList(this.derive(schema.element as z.ZodType, name, side));
     if (schema instanceof z.ZodObject) return this.object(schema, schema.meta()?.id ?? name, side);
-    if (schema instanceof z.ZodNumber) return schema.format === 'safeint' ? GraphQLInt : GraphQLFloat;
+    if (schema instanceof z.ZodNumber) return schema.format?.includes('int') ? GraphQLInt : GraphQLFloat;
     if (schema instanceof z.ZodBoolean) return GraphQLBoolean;
     const isText = schema instanceof z.ZodString || schema instanceof z.ZodStringFormat || schema instanceof z.ZodEnum;
     return isText ? GraphQLString : JsonScalar;

@@ -4,10 +4,14 @@ import type { Dispatcher } from '../dispatch/dispatcher.js';
 import { sendEventStream } from './event-stream.js';
 import { inputReader } from './request-input.js';
 
-/** Aborts when the client leaves before it has its answer. */
+/** Emitted on each open response when the process begins to stop. */
+export const STOPPING = 'runledger:stopping';
+
+/** Aborts when there is no more point in waiting: the client has left, or the process is stopping. */
 export function whenGone(reply: FastifyReply): AbortController {
   const gone = new AbortController();
   reply.raw.once('close', () => reply.raw.writableFinished || gone.abort());
+  reply.raw.once(STOPPING, () => gone.abort());
   return gone;
 }
 
