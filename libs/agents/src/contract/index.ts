@@ -1,1 +1,3 @@
+export * from './agents.js';
 export * from './definition.js';
+export * from './usage.js';

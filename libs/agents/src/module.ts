@@ -1,0 +1,10 @@
+import { Module } from '@nestjs/common';
+import { withHandlers } from '#platform';
+import { AgentHandlers } from './handlers/agents.js';
+import { UsageHandlers } from './handlers/usage.js';
+import { Agents } from './infra/entities.js';
+
+@Module({ providers: withHandlers(AgentHandlers, UsageHandlers) })
+export class AgentsModule {
+  static readonly entities = [Agents];
+}
