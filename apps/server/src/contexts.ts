@@ -1,3 +1,5 @@
+import { AgentsModule } from '#module/agents';
 import { IdentityModule } from '#module/identity';
+import { WorkflowsModule } from '#module/workflows';
 
-export const CONTEXTS = [IdentityModule];
+export const CONTEXTS = [IdentityModule, AgentsModule, WorkflowsModule];

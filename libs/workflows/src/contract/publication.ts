@@ -1,12 +1,22 @@
 import { z } from 'zod';
-import { Code, defineEvent, defineQuestion, isObject, JsonObject } from '#kernel';
+import { ByCode, Code, defineEvent, defineQuestion, isObject, JsonObject, Roles } from '#kernel';
 import type { Plan } from './plan.js';
 
 export const WorkflowPublished = defineEvent({
   type: 'WorkflowPublished',
   published: true,
-  data: z.object({ code: Code, version: z.int(), definition: JsonObject, plan: z.custom<Plan>(isObject) }),
+  data: z.object({
+    code: Code,
+    version: z.int(),
+    definition: JsonObject,
+    plan: z.custom<Plan>(isObject),
+    roles: Roles.nullable(),
+    restoredFrom: z.int().nullable(),
+  }),
 });
+
+/** Its versions and its draft go with it. */
+export const WorkflowDeleted = defineEvent({ type: 'WorkflowDeleted', data: ByCode });
 
 export interface WorkflowAccess {
   /** The version in force. */

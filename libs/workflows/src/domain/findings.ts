@@ -1,0 +1,52 @@
+import type { z } from 'zod';
+import { findingsOf, LIMITS, type Finding } from '#kernel';
+import type { ModelNode } from './model.js';
+
+/** Enough for ten faults in each node. Without a bound a small file could ask for a huge reply. */
+const MOST_FINDINGS = 10 * LIMITS.nodes;
+
+/** Shortens a user's text for a finding. */
+export function clip(text: string): string {
+  return text.length > LIMITS.titleLength ? `${text.slice(0, LIMITS.titleLength)}…` : text;
+}
+
+type Named = Pick<ModelNode, 'id' | 'label'>;
+type Place = Pick<Finding, 'node' | 'field'>;
+
+export const nameOf = (node: Named): string => clip(node.label ?? node.id);
+
+/** The first thing that a schema objects to. */
+export const causeOf = (error: z.ZodError): string => clip(findingsOf(error)[0]?.message ?? '');
+
+function add(list: Finding[], code: string, message: string, { node, field }: Place): void {
+  if (list.length < MOST_FINDINGS) {
+    list.push({ code, message, ...(node !== undefined && { node: clip(node) }), ...(field && { field: clip(field) }) });
+  } else if (list.length === MOST_FINDINGS) {
+    list.push({ code: 'too-many-findings', message: `Only the first ${MOST_FINDINGS} findings are shown` });
+  }
+}
+
+/** Gathers everything that is wrong with a workflow. An error stops it from being published; a warning does not. */
+export class Findings {
+  readonly errors: Finding[] = [];
+  readonly warnings: Finding[] = [];
+
+  error(code: string, message: string, place: Place = {}): void {
+    add(this.errors, code, message, place);
+  }
+
+  warn(code: string, message: string, place: Place = {}): void {
+    add(this.warnings, code, message, place);
+  }
+
+  about(node: Named): NodeFindings {
+    const subject = `The ${nameOf(node)} node`;
+    return {
+      error: (code, predicate, field) => this.error(code, `${subject} ${predicate}`, { node: node.id, field }),
+      warn: (code, predicate, field) => this.warn(code, `${subject} ${predicate}`, { node: node.id, field }),
+    };
+  }
+}
+
+/** Each message goes on from "The X node". */
+export type NodeFindings = Record<'error' | 'warn', (code: string, predicate: string, field?: string) => void>;

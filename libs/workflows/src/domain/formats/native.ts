@@ -1,0 +1,116 @@
+import { isObject, LIMITS, Roles, type JsonObject } from '#kernel';
+import { NODE_TYPES, type NodeType } from '../../contract/index.js';
+import { causeOf, clip, type Findings, type NodeFindings } from '../findings.js';
+import type { ModelNode, ModelTransition, WorkflowModel } from '../model.js';
+import { isBlank } from '../written-values.js';
+
+/** Types of the language that cannot run yet. One leaves this list when it enters NODE_TYPES. */
+const LATER_TYPES: ReadonlySet<unknown> = new Set([
+  ...['fork', 'join', 'join-xor', 'condition', 'task', 'ai-agent', 'agent-input', 'agent-output'],
+  ...['deep-agent', 'subagent', 'mcp-server', 'search', 'tool', 'trigger', 'response'],
+]);
+
+const WORKFLOW_FIELDS = new Set(['nodes', 'transitions', 'roles', 'name', 'description']);
+const NODE_FIELDS = new Set(['id', 'type', 'label', 'position']);
+const TRANSITION_FIELDS = new Set(['from', 'to', 'name', 'label', 'default', 'kind']);
+
+const isText = (value: unknown): value is string => typeof value === 'string' && !isBlank(value);
+
+function readType(type: unknown, report: NodeFindings): NodeType | undefined {
+  if (isText(type) && Object.hasOwn(NODE_TYPES, type)) return type as NodeType;
+  if (LATER_TYPES.has(type)) {
+    report.error('unsupported-node-type', `has the type "${String(type)}", which is not supported yet`, 'type');
+  } else {
+    const fault = isText(type) ? `has the unknown type "${clip(type)}"` : 'must have a type';
+    report.error('unknown-node-type', `${fault}; use one of ${Object.keys(NODE_TYPES).join(', ')}`, 'type');
+  }
+  return undefined;
+}
+
+function readNode(entry: unknown, index: number, findings: Findings): ModelNode[] {
+  if (!isObject(entry) || !isText(entry.id)) {
+    const field = `nodes[${index}]`;
+    findings.error('invalid-node', `${field} must be an object with an id, as text`, { field });
+    return [];
+  }
+  const { id, position } = entry;
+  const label = isText(entry.label) ? entry.label.trim() : undefined;
+  const report = findings.about({ id, label });
+  if (label === undefined && !isBlank(entry.label))
+    report.error('invalid-node', 'must have text as its label', 'label');
+  const placed = isObject(position) && typeof position.x === 'number' && typeof position.y === 'number';
+  if (!placed && !isBlank(position)) {
+    report.warn('invalid-position', 'has a position without the numbers x and y, which is ignored', 'position');
+  }
+  const fields = new Map(Object.entries(entry).filter(([name]) => !NODE_FIELDS.has(name)));
+  return [{ id, label, type: readType(entry.type, report), fields }];
+}
+
+function readTransition(entry: unknown, index: number, findings: Findings): ModelTransition[] {
+  const path = `transitions[${index}]`;
+  if (!isObject(entry)) {
+    findings.error('invalid-transition', `${path} must be an object with "from" and "to"`, { field: path });
+    return [];
+  }
+  // An end that is missing names no node, and is reported as such with the flow.
+  const from = isText(entry.from) ? entry.from : '';
+  const to = isText(entry.to) ? entry.to : '';
+  const name = isText(entry.name) ? entry.name : to || path;
+  const label = isText(entry.label) ? entry.label.trim() : undefined;
+  const subject = `The ${clip(label ?? name)} transition`;
+  const at = (field: string) => ({ node: from || undefined, field: `${path}.${field}` });
+
+  for (const field of ['from', 'to', 'name', 'label']) {
+    if (isText(entry[field]) || isBlank(entry[field])) continue;
+    findings.error('invalid-transition', `${subject} must have text as its "${field}"`, at(field));
+  }
+  if (typeof entry.default !== 'boolean' && !isBlank(entry.default)) {
+    findings.error('invalid-transition', `${subject} must have true or false as its "default"`, at('default'));
+  }
+  if (!isBlank(entry.kind)) {
+    const message = `${subject} has a "kind", but attached tools and subagents are not supported yet`;
+    findings.error('unsupported-transition-kind', message, at('kind'));
+  }
+  for (const field of Object.keys(entry).filter((key) => !TRANSITION_FIELDS.has(key))) {
+    findings.warn('unknown-field', `${subject} has the unknown field "${clip(field)}", which is ignored`, at(field));
+  }
+  return [{ from, to, name, label, default: entry.default === true }];
+}
+
+function readList(definition: JsonObject, field: 'nodes' | 'transitions', findings: Findings): unknown[] | undefined {
+  const list = definition[field] ?? [];
+  if (!Array.isArray(list)) {
+    findings.error('invalid-field', `The workflow's ${field} must be a list`, { field });
+  } else if (list.length > LIMITS[field]) {
+    const message = `The workflow has ${list.length} ${field}; the limit is ${LIMITS[field]}`;
+    findings.error(`too-many-${field}`, message, { field });
+  } else {
+    return list;
+  }
+  return undefined;
+}
+
+function readRoles(given: unknown, findings: Findings): string[] | null {
+  // One more than the limit is enough to be refused.
+  const roles = Roles.nullish().safeParse(Array.isArray(given) ? given.slice(0, LIMITS.listLength + 1) : given);
+  if (roles.success) return roles.data ?? null;
+  const message = `The workflow's roles must be a list of role names (${causeOf(roles.error)})`;
+  findings.error('invalid-field', message, { field: 'roles' });
+  return null;
+}
+
+/** Undefined when the lists themselves are refused, since every other finding would then mislead. */
+export function readNative(definition: JsonObject, findings: Findings): WorkflowModel | undefined {
+  for (const field of Object.keys(definition).filter((key) => !WORKFLOW_FIELDS.has(key))) {
+    findings.warn('unknown-field', `The workflow has the unknown field "${clip(field)}", which is ignored`, { field });
+  }
+  const roles = readRoles(definition.roles, findings);
+  const nodes = readList(definition, 'nodes', findings);
+  const transitions = readList(definition, 'transitions', findings);
+  if (!nodes || !transitions) return undefined;
+  return {
+    nodes: nodes.flatMap((entry, index) => readNode(entry, index, findings)),
+    transitions: transitions.flatMap((entry, index) => readTransition(entry, index, findings)),
+    roles,
+  };
+}

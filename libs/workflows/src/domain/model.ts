@@ -1,0 +1,26 @@
+import type { NodeType } from '../contract/index.js';
+
+export interface ModelNode {
+  id: string;
+  label?: string;
+  /** Undefined when the reader has refused the type. The node stays, so that its transitions still count. */
+  type: NodeType | undefined;
+  /** The settings under their native names, as they were written. */
+  fields: ReadonlyMap<string, unknown>;
+}
+
+export interface ModelTransition {
+  from: string;
+  to: string;
+  name: string;
+  label?: string;
+  /** Whether the file marks it. Which one counts is decided in the graph. */
+  default: boolean;
+}
+
+/** What the reader of every format makes, and all that validation and planning see. It need not be valid. */
+export interface WorkflowModel {
+  nodes: ModelNode[];
+  transitions: ModelTransition[];
+  roles: string[] | null;
+}

@@ -1,0 +1,71 @@
+import { SITE_URL_VARIABLE, splitAtPlaceholders, type DelegateKey } from '../../contract/index.js';
+import { clip, type Findings, type NodeFindings } from '../findings.js';
+import type { Graph } from '../graph.js';
+import type { CheckedNode, Settings } from './settings.js';
+
+const inputsOf = ({ inputVariables = [] }: Settings): Set<string> => new Set(inputVariables.map(({ name }) => name));
+
+const outputOf = ({ type, settings }: CheckedNode): string | undefined =>
+  type === 'ai-decision' ? undefined : settings.outputVariables?.[0]?.name;
+
+function checkPlaceholders(settings: Settings, report: NodeFindings): void {
+  const { prompt, userMessage, url, payload, delegate, params } = settings;
+  const template = delegate === ('javaDelegate#fillTemplate' satisfies DelegateKey) ? params?.template : undefined;
+  const settled = inputsOf(settings);
+  for (const [field, text] of Object.entries({ prompt, userMessage, url, payload, 'params.template': template })) {
+    if (typeof text !== 'string') continue;
+    for (const [index, name] of splitAtPlaceholders(text).entries()) {
+      if (index % 2 === 0 || settled.has(name)) continue;
+      settled.add(name);
+      const predicate = `uses {{${clip(name)}}} without declaring it as an input variable, so it stays as written`;
+      report.warn('undeclared-variable', predicate, field);
+    }
+  }
+}
+
+function checkOutputs({ type, settings: { outputVariables = [] } }: CheckedNode, report: NodeFindings): void {
+  for (const [index, { name }] of outputVariables.entries()) {
+    const lost = `never writes "${clip(name)}"`;
+    if (type === 'ai-decision') {
+      report.warn('decision-output', `${lost}: an AI Decision has no output variable`, 'outputVariables');
+    } else if (index > 0) {
+      report.warn('extra-output-variable', `${lost}: only the first output variable is written`, 'outputVariables');
+    }
+  }
+}
+
+function checkInputs(graph: Graph, nodes: CheckedNode[], agentInputs: readonly string[], findings: Findings): void {
+  const given = new Set([...agentInputs, SITE_URL_VARIABLE]);
+  const outputs = new Map(nodes.map((node) => [node.id, outputOf(node)]));
+  const written = new Set(outputs.values());
+  // What a called agent writes can change after publishing, and nothing is known of a node with a refused type.
+  const unknowable = graph.after(nodes.filter(({ type }) => !type || type === 'agent').map(({ id }) => id));
+
+  for (const node of nodes.filter(({ id }) => !unknowable.has(id))) {
+    const needed = [...inputsOf(node.settings)].filter((name) => !given.has(name));
+    const sought = new Set<string | undefined>(needed.filter((name) => written.has(name)));
+    for (const earlier of graph.before(node.id)) {
+      if (sought.size === 0) break;
+      sought.delete(outputs.get(earlier));
+    }
+    for (const name of needed.filter((input) => !written.has(input) || sought.has(input))) {
+      const predicate = `reads "${clip(name)}", which neither the agent's input nor an earlier node provides`;
+      findings.about(node).warn('unprovided-input', predicate, 'inputVariables');
+    }
+  }
+}
+
+/** Warns of values that will not arrive. Without an agent a workflow takes any input, so any name may be provided. */
+export function checkWiring(
+  graph: Graph,
+  nodes: CheckedNode[],
+  agentInputs: readonly string[] | undefined,
+  findings: Findings,
+): void {
+  for (const node of nodes) {
+    const report = findings.about(node);
+    checkPlaceholders(node.settings, report);
+    checkOutputs(node, report);
+  }
+  if (agentInputs) checkInputs(graph, nodes, agentInputs, findings);
+}

@@ -1,0 +1,90 @@
+import { Injectable } from '@nestjs/common';
+import { AgentDefined, currentAgent } from '#contract/agents';
+import {
+  distinct,
+  invalid,
+  notFound,
+  requireMatch,
+  RunledgerError,
+  type ByCode,
+  type ByCodeIfMatch,
+  type Caller,
+  type Deleted,
+  type InputOf,
+  type JsonObject,
+  type Message,
+} from '#kernel';
+import { Consumes, Database, Handles, Ledger, Questions, type Transaction } from '#platform';
+import { deleteWorkflow, putWorkflow, restoreVersion, type Publication } from '../contract/index.js';
+import { compile } from '../domain/compile.js';
+import { FIRST_VERSION } from '../domain/first-version.js';
+import { admit } from '../domain/formats/admit.js';
+import { OpenWorkflow } from '../infra/open-workflow.js';
+import { readWorkflow } from '../infra/stored-workflows.js';
+
+@Injectable()
+export class PublishingHandlers {
+  constructor(
+    private readonly db: Database,
+    private readonly ledger: Ledger,
+    private readonly questions: Questions,
+  ) {}
+
+  @Handles(putWorkflow)
+  put(caller: Caller, input: InputOf<typeof putWorkflow>): Promise<Publication> {
+    return this.publish(caller, input, admit(input.definition), null);
+  }
+
+  @Handles(restoreVersion)
+  async restore(caller: Caller, input: InputOf<typeof restoreVersion>): Promise<Publication> {
+    const { workflow } = await this.db.inTenant(caller, (tx) => readWorkflow(tx, input));
+    return this.publish(caller, input, workflow.definition, workflow.version);
+  }
+
+  @Handles(deleteWorkflow)
+  async delete(caller: Caller, { code, ifMatch }: ByCodeIfMatch): Promise<Deleted> {
+    const agent = () => this.questions.ask(currentAgent, { tenant: caller.tenant, code });
+    if (await agent()) {
+      throw new RunledgerError('conflict', `The agent "${code}" needs this workflow; delete the agent first`);
+    }
+    await this.db.inTenant(caller, async (tx) => {
+      const workflow = await OpenWorkflow.open(this.ledger, tx, code);
+      if (workflow.version === undefined && workflow.draftRevision === undefined) throw notFound('workflow', code);
+      requireMatch(ifMatch, workflow.version);
+      await workflow.delete();
+    });
+    // An agent made in the meantime may have found the workflow still there, and would be left with none.
+    if (await agent()) await this.db.inTenant(caller, (tx) => this.ensurePublished(tx, code));
+    return { deleted: true };
+  }
+
+  @Consumes({ consumer: 'workflows.first-version', types: [AgentDefined.type] })
+  async giveFirstVersions(tx: Transaction, messages: Message[]): Promise<void> {
+    const codes = distinct(messages.map(({ data }) => (data as ByCode).code));
+    // In order, so that two consumers cannot deadlock on the streams.
+    for (const code of codes.sort()) await this.ensurePublished(tx, code);
+  }
+
+  private async ensurePublished(tx: Transaction, code: string): Promise<void> {
+    const workflow = await OpenWorkflow.open(this.ledger, tx, code);
+    if (workflow.version === undefined) await workflow.publish(FIRST_VERSION);
+  }
+
+  private async publish(
+    caller: Caller,
+    { code, ifMatch }: ByCodeIfMatch,
+    definition: JsonObject,
+    restoredFrom: number | null,
+  ): Promise<Publication> {
+    const agent = await this.questions.ask(currentAgent, { tenant: caller.tenant, code });
+    const { release, errors, warnings } = compile(definition, agent);
+    if (!release) throw invalid(errors);
+    return this.db.inTenant(caller, async (tx) => {
+      const workflow = await OpenWorkflow.open(this.ledger, tx, code);
+      requireMatch(ifMatch, workflow.version);
+      // Deleted since its old version was read: restoring must not bring it back.
+      if (restoredFrom !== null && workflow.version === undefined) throw notFound('workflow', code);
+      return { code, version: await workflow.publish(release, restoredFrom), warnings };
+    });
+  }
+}

@@ -1,0 +1,136 @@
+import { Injectable } from '@nestjs/common';
+import { IsNull, LessThan, MoreThan, Not } from 'typeorm';
+import { findUsers } from '#contract/identity';
+import {
+  distinct,
+  invalid,
+  toPage,
+  type Caller,
+  type InputOf,
+  type JsonObject,
+  type Page,
+  type PageRequest,
+} from '#kernel';
+import { Answers, Database, Handles, Questions } from '#platform';
+import {
+  exportWorkflow,
+  getPlan,
+  getWorkflow,
+  listVersions,
+  listWorkflows,
+  workflowAccess,
+  workflowOfAgent,
+  type ByVersion,
+  type Plan,
+  type PlanOutline,
+  type Workflow,
+  type WorkflowAccess,
+  type WorkflowSummary,
+  type WorkflowVersion,
+} from '../contract/index.js';
+import { compile } from '../domain/compile.js';
+import { Versions, Workflows, type VersionRow, type WorkflowRow } from '../infra/entities.js';
+import { readInForce, readWorkflow, requireWorkflow } from '../infra/stored-workflows.js';
+
+function summary({ code, version, since, draftRevision, updatedAt }: WorkflowRow): WorkflowSummary {
+  return {
+    code,
+    version: since === null ? null : version,
+    hasDraft: draftRevision !== null,
+    updatedAt: updatedAt.toISOString(),
+  };
+}
+
+/** The agent bears on warnings alone, so it is not asked for. */
+function planOfDraft(definition: JsonObject): Plan {
+  const { release, errors } = compile(definition, undefined);
+  if (!release) throw invalid(errors);
+  return release.plan;
+}
+
+@Injectable()
+export class ReadingHandlers {
+  constructor(
+    private readonly db: Database,
+    private readonly questions: Questions,
+  ) {}
+
+  @Handles(getWorkflow)
+  async get(caller: Caller, input: ByVersion): Promise<Workflow> {
+    return (await this.db.inTenant(caller, (tx) => readWorkflow(tx, input))).workflow;
+  }
+
+  @Handles(exportWorkflow)
+  async export(caller: Caller, input: InputOf<typeof exportWorkflow>): Promise<JsonObject> {
+    return (await this.get(caller, input)).definition;
+  }
+
+  @Handles(getPlan)
+  async plan(caller: Caller, input: ByVersion): Promise<PlanOutline> {
+    const { workflow, plan } = await this.db.inTenant(caller, (tx) => readWorkflow(tx, input));
+    const { nodes, transitions } = plan ?? planOfDraft(workflow.definition);
+    return {
+      nodes: nodes.map(({ id, type }) => ({ id, type })),
+      transitions: transitions.map(({ from, to }) => ({ from, to })),
+    };
+  }
+
+  @Handles(listWorkflows)
+  async list(caller: Caller, { limit, after = '' }: PageRequest): Promise<Page<WorkflowSummary>> {
+    const rest = { tenant: caller.tenant, code: MoreThan(after) };
+    const where = [
+      { ...rest, since: Not(IsNull()) },
+      { ...rest, draftRevision: Not(IsNull()) },
+    ];
+    const rows = await this.db.inTenant(caller, (tx) =>
+      tx.table(Workflows).find({ where, order: { code: 'ASC' }, take: limit + 1 }),
+    );
+    return toPage(rows, limit, (row) => row.code, summary);
+  }
+
+  @Handles(listVersions)
+  async versions(caller: Caller, { code, limit, after }: InputOf<typeof listVersions>): Promise<Page<WorkflowVersion>> {
+    const { tenant } = caller;
+    const rows = await this.db.inTenant(caller, async (tx) => {
+      const { version: latest } = await requireWorkflow(tx, code);
+      return tx.table(Versions).find({
+        select: { version: true, publishedAt: true, actor: true, restoredFrom: true },
+        where: { tenant, code, version: LessThan(after === undefined ? latest + 1 : Number(after)) },
+        order: { version: 'DESC' },
+        take: limit + 1,
+      });
+    });
+    const users = await this.questions.ask(findUsers, {
+      tenant,
+      ids: distinct(rows.flatMap((row) => row.actor ?? [])),
+    });
+    const codes = new Map<string | null, string>(users.map((user) => [user.id, user.code]));
+    const view = ({ version, publishedAt, actor, restoredFrom }: VersionRow): WorkflowVersion => ({
+      version,
+      publishedAt: publishedAt.toISOString(),
+      actor,
+      actorCode: codes.get(actor) ?? null,
+      restoredFrom,
+    });
+    return toPage(rows, limit, (row) => String(row.version), view);
+  }
+
+  @Handles(workflowOfAgent)
+  async ofAgents(caller: Caller, { keys }: InputOf<typeof workflowOfAgent>): Promise<(Workflow | null)[]> {
+    const found = await this.db.inTenant(caller, (tx) => readInForce(tx, keys));
+    const byCode = new Map(found.map((workflow) => [workflow.code, workflow]));
+    return keys.map((code) => byCode.get(code) ?? null);
+  }
+
+  /** Every run asks this, so it goes without the ORM. */
+  @Answers(workflowAccess)
+  access({ tenant, code }: { tenant: string; code: string }): Promise<WorkflowAccess | undefined> {
+    return this.db.sharedRead(tenant, `workflow ${code}`, async (tx) => {
+      const [row] = await tx.query<WorkflowAccess>(
+        'SELECT version, since, roles FROM workflows.workflows WHERE tenant = $1 AND code = $2 AND since IS NOT NULL',
+        [tenant, code],
+      );
+      return row;
+    });
+  }
+}

@@ -1,0 +1,83 @@
+import { stringify } from 'safe-stable-stringify';
+import type { JsonObject } from '#kernel';
+import type { Ledger, OpenStream, Transaction } from '#platform';
+import { WorkflowDeleted, WorkflowDraftDiscarded, WorkflowDraftSaved, WorkflowPublished } from '../contract/index.js';
+import type { Release } from '../domain/compile.js';
+import { Drafts, Versions, Workflows, type WorkflowRow } from './entities.js';
+
+type Key = Pick<WorkflowRow, 'tenant' | 'code'>;
+type State = Omit<WorkflowRow, keyof Key | 'updatedAt'>;
+
+const UNUSED: State = { version: 0, since: null, roles: null, draftRevision: null };
+
+/** A workflow code that this transaction has locked. Each change is an event, and the rows that follow from it. */
+export class OpenWorkflow {
+  private constructor(
+    private readonly tx: Transaction,
+    private readonly stream: OpenStream,
+    private readonly key: Key,
+    private state: State,
+  ) {}
+
+  static async open(ledger: Ledger, tx: Transaction, code: string): Promise<OpenWorkflow> {
+    const stream = await ledger.open(tx, `workflow/${code}`);
+    const key = { tenant: tx.tenant, code };
+    return new OpenWorkflow(tx, stream, key, (await tx.table(Workflows).findOneBy(key)) ?? UNUSED);
+  }
+
+  /** The version in force. */
+  get version(): number | undefined {
+    return this.state.since === null ? undefined : this.state.version;
+  }
+
+  get draftRevision(): number | undefined {
+    return this.state.draftRevision ?? undefined;
+  }
+
+  async publish({ definition, plan, roles }: Release, restoredFrom: number | null = null): Promise<number> {
+    const { tx, key } = this;
+    const version = this.state.version + 1;
+    const { updatedAt } = await this.stream.append(
+      WorkflowPublished,
+      { code: key.code, version, definition, plan, roles, restoredFrom },
+      { workflow: key.code, version },
+    );
+    const actor = tx.scope.actor ?? null;
+    await tx.table(Versions).insert({ ...key, version, restoredFrom, actor, publishedAt: updatedAt, definition, plan });
+    await this.change({ version, since: this.state.since ?? version, roles }, updatedAt);
+
+    // A draft that differs may be somebody's unpublished work.
+    const draft = this.draftRevision === undefined ? null : await tx.table(Drafts).findOneBy(key);
+    if (draft && stringify(draft.definition) === stringify(definition)) await this.discardDraft();
+    return version;
+  }
+
+  /** Gives the draft's new revision. */
+  async saveDraft(definition: JsonObject): Promise<number> {
+    const { code } = this.key;
+    const appended = await this.stream.append(WorkflowDraftSaved, { code, definition }, { workflow: code });
+    await this.tx.table(Drafts).upsert({ ...this.key, ...appended, definition }, ['tenant', 'code']);
+    await this.change({ draftRevision: appended.version }, appended.updatedAt);
+    return appended.version;
+  }
+
+  async discardDraft(): Promise<void> {
+    const { code } = this.key;
+    const { updatedAt } = await this.stream.append(WorkflowDraftDiscarded, { code }, { workflow: code });
+    await this.tx.table(Drafts).delete(this.key);
+    await this.change({ draftRevision: null }, updatedAt);
+  }
+
+  async delete(): Promise<void> {
+    const { code } = this.key;
+    const { updatedAt } = await this.stream.append(WorkflowDeleted, { code }, { workflow: code });
+    await this.tx.table(Versions).delete(this.key);
+    await this.tx.table(Drafts).delete(this.key);
+    await this.change({ ...UNUSED, version: this.state.version }, updatedAt);
+  }
+
+  private async change(change: Partial<State>, updatedAt: Date): Promise<void> {
+    this.state = { ...this.state, ...change };
+    await this.tx.table(Workflows).upsert({ ...this.state, ...this.key, updatedAt }, ['tenant', 'code']);
+  }
+}

@@ -1,0 +1,11 @@
+import { Module } from '@nestjs/common';
+import { withHandlers } from '#platform';
+import { DraftHandlers } from './handlers/drafts.js';
+import { PublishingHandlers } from './handlers/publishing.js';
+import { ReadingHandlers } from './handlers/reading.js';
+import { Drafts, Versions, Workflows } from './infra/entities.js';
+
+@Module({ providers: withHandlers(PublishingHandlers, DraftHandlers, ReadingHandlers) })
+export class WorkflowsModule {
+  static readonly entities = [Workflows, Versions, Drafts];
+}

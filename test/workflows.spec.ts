@@ -1,0 +1,265 @@
+import { inARow, START, variables } from './support/definitions.js';
+import { Server, type Admin } from './support/server.js';
+
+let server: Server;
+let admin: Admin;
+
+const PATH = '/v1/workflows/w';
+const AGENT = { title: 'Support', inputVariables: ['request'], outputVariable: 'response' };
+const INVALID = { nodes: [START] };
+const saying = (prompt: string) => inARow({ id: 'say', type: 'llm', prompt });
+const statusOf = async (...request: Parameters<Admin['send']>) => (await admin.send(...request)).status;
+
+beforeAll(async () => {
+  server = await Server.start();
+});
+beforeEach(async () => {
+  admin = await server.newTenant();
+});
+
+describe('publishing', () => {
+  it('stores the definition as it was given', async () => {
+    const text = JSON.stringify(saying('\u0000 \ud800 😀')).replace(
+      '"prompt"',
+      '"__proto__":{"a":1},"rag":" ","prompt"',
+    );
+    expect(await admin.put(PATH, text)).toEqual({
+      code: 'w',
+      version: 1,
+      warnings: [{ code: 'unknown-field', node: 'say', field: '__proto__', message: expect.any(String) }],
+    });
+    await admin.put(`${PATH}/draft`, text);
+    for (const query of ['format=native', 'version=draft']) {
+      expect((await admin.send('GET', `${PATH}/export?${query}`)).text).toBe(text);
+    }
+    const read = await admin.get(PATH);
+    expect(JSON.stringify(read.definition)).toBe(text);
+    expect((await admin.put(PATH, read)).version).toBe(2);
+  });
+
+  it('answers 422 with every error, and stores nothing', async () => {
+    const { body } = await admin.send('PUT', PATH, inARow({ id: 'get', type: 'http-request', label: 'Fetch' }));
+    expect(body).toMatchObject({
+      status: 422,
+      errors: [
+        { node: 'get', message: 'The Fetch node must have a valid HTTP method' },
+        { node: 'get', message: 'The Fetch node must have a URL' },
+      ],
+    });
+    expect(await statusOf('GET', PATH)).toBe(404);
+  });
+
+  it('refuses malformed JSON and other formats', async () => {
+    expect(await statusOf('PUT', PATH, '{"nodes": [')).toBe(400);
+    const xml = await admin.send('PUT', PATH, '<workflow-definition/>', { 'content-type': 'application/xml' });
+    expect(xml.body).toMatchObject({ status: 422, errors: [{ code: 'unsupported-format' }] });
+    await admin.put(PATH, inARow());
+    expect((await admin.send('GET', `${PATH}/export?format=liferay`)).body.detail).toContain('not supported yet');
+    expect(await statusOf('GET', `${PATH}?version=latest`)).toBe(422);
+  });
+
+  it('keeps credentials out of versions and drafts', async () => {
+    const http = { id: 'get', type: 'http-request', method: 'GET', url: 'https://example.com' };
+    for (const fields of [{ params: { auth_token: 'hunter2' } }, { url: 'https://ann:hunter2@example.com' }]) {
+      for (const path of [PATH, `${PATH}/draft`]) {
+        const reply = await admin.send('PUT', path, inARow({ ...http, ...fields }));
+        expect(reply.status).toBe(422);
+        expect(reply.text).not.toContain('hunter2');
+      }
+    }
+    expect((await admin.get('/v1/workflows')).items).toEqual([]);
+  });
+
+  it('gives concurrent writers a version each, and only one of them an If-Match', async () => {
+    const replies = await Promise.all([1, 2, 3, 4].map(() => admin.put(PATH, inARow())));
+    expect(replies.map(({ version }) => version).sort()).toEqual([1, 2, 3, 4]);
+    const etag = { 'if-match': (await admin.send('GET', PATH)).headers.get('etag')! };
+    const statuses = await Promise.all([1, 2].map(() => statusOf('PUT', PATH, inARow(), etag)));
+    expect(statuses.sort()).toEqual([200, 409]);
+  });
+});
+
+describe('versions', () => {
+  it('stay as they were, and can be gone back to', async () => {
+    const builder = await admin.newUser('bob', ['builder']);
+    await admin.put(PATH, saying('one'));
+    await admin.put(`${PATH}/draft`, INVALID);
+    await admin.put(PATH, inARow());
+    expect(await admin.get(`${PATH}?version=1`)).toMatchObject({ version: 1, definition: saying('one') });
+    expect((await admin.get(`${PATH}/plan?version=1`)).nodes).toHaveLength(3);
+    expect(await admin.get(`${PATH}/plan`)).toEqual(inARow());
+
+    expect(await builder.post(`${PATH}/versions/1/restore`)).toEqual({ code: 'w', version: 3, warnings: [] });
+    expect(await admin.get(PATH)).toMatchObject({ version: 3, definition: saying('one') });
+    expect(await statusOf('POST', `${PATH}/versions/9/restore`)).toBe(404);
+
+    const first = await admin.get(`${PATH}/versions?limit=2`);
+    expect(first.items).toEqual([
+      { version: 3, restoredFrom: 1, actor: builder.id, actorCode: 'bob', publishedAt: expect.any(String) },
+      expect.objectContaining({ version: 2, restoredFrom: null, actorCode: 'admin' }),
+    ]);
+    expect(await admin.get(`${PATH}/versions?after=${first.next}`)).toMatchObject({
+      items: [{ version: 1 }],
+      next: null,
+    });
+  });
+
+  it('go with their workflow, and their numbers are not used again', async () => {
+    await admin.put(PATH, inARow());
+    await admin.put(`${PATH}/draft`, INVALID);
+    expect(await statusOf('DELETE', PATH, undefined, { 'if-match': '"2"' })).toBe(409);
+    await admin.delete(PATH);
+    for (const path of [PATH, `${PATH}/versions`]) expect(await statusOf('GET', path)).toBe(404);
+    expect(await statusOf('DELETE', PATH)).toBe(404);
+    expect((await admin.get('/v1/workflows')).items).toEqual([]);
+
+    expect((await admin.put(PATH, inARow())).version).toBe(2);
+    for (const version of [1, 'draft']) expect(await statusOf('GET', `${PATH}?version=${version}`)).toBe(404);
+  });
+});
+
+describe('a draft', () => {
+  it('is saved when invalid, and is not in force', async () => {
+    const saved = await admin.put(`${PATH}/draft`, { ...INVALID, colour: 'red' });
+    expect(saved).toMatchObject({
+      errors: [{ code: 'no-end' }, { code: 'no-outgoing' }],
+      warnings: [{ code: 'unknown-field' }],
+    });
+    expect(await admin.get(`${PATH}?version=draft`)).toMatchObject({ version: null, definition: INVALID });
+    expect((await admin.get('/v1/workflows')).items).toMatchObject([{ code: 'w', version: null, hasDraft: true }]);
+    expect(await statusOf('GET', PATH)).toBe(404);
+    expect(await statusOf('GET', `${PATH}/plan?version=draft`)).toBe(422);
+    await admin.put(`${PATH}/draft`, inARow());
+    expect(await admin.get(`${PATH}/plan?version=draft`)).toEqual(inARow());
+    await admin.delete(`${PATH}/draft`);
+    expect((await admin.get('/v1/workflows')).items).toEqual([]);
+    expect(await statusOf('DELETE', `${PATH}/draft`)).toBe(404);
+  });
+
+  it('has a revision of its own for If-Match', async () => {
+    await admin.put(PATH, inARow());
+    await admin.put(`${PATH}/draft`, INVALID);
+    const etag = { 'if-match': (await admin.send('GET', `${PATH}?version=draft`)).headers.get('etag')! };
+    await admin.put(PATH, inARow());
+    expect(await statusOf('PUT', `${PATH}/draft`, saying('mine'), etag)).toBe(200);
+    expect(await statusOf('PUT', `${PATH}/draft`, saying('theirs'), etag)).toBe(409);
+    expect(await statusOf('DELETE', `${PATH}/draft`, undefined, etag)).toBe(409);
+  });
+
+  it('is cleared by publishing the same content, and by nothing else', async () => {
+    const { nodes, transitions } = saying('draft');
+    await admin.put(`${PATH}/draft`, { nodes, transitions });
+    await admin.put(PATH, saying('other'));
+    expect(await admin.get(PATH)).toMatchObject({ version: 1, hasDraft: true });
+    await admin.put(PATH, { transitions, nodes });
+    expect(await admin.get(PATH)).toMatchObject({ version: 2, hasDraft: false });
+    expect(await statusOf('GET', `${PATH}?version=draft`)).toBe(404);
+  });
+});
+
+describe("an agent's workflow", () => {
+  it('is Start → End as soon as the agent is made, once', async () => {
+    await admin.put('/v1/agents/w', AGENT);
+    expect(await admin.get(`${PATH}/plan`)).toEqual(inARow());
+    await admin.put('/v1/agents/w', AGENT);
+    expect((await admin.get(`${PATH}/versions`)).items).toMatchObject([{ version: 1, actorCode: 'admin' }]);
+  });
+
+  it('may be published or drafted before the agent', async () => {
+    await admin.put(PATH, saying('first'));
+    await admin.put('/v1/workflows/d/draft', INVALID);
+    for (const code of ['w', 'd']) await admin.put(`/v1/agents/${code}`, AGENT);
+    expect(await admin.get(PATH)).toMatchObject({ version: 1, definition: saying('first') });
+    expect(await admin.get('/v1/workflows/d')).toMatchObject({ version: 1, hasDraft: true });
+  });
+
+  it("is checked against the agent's input variables", async () => {
+    const definition = inARow({ id: 'say', type: 'llm', inputVariables: variables('request', 'tone') });
+    expect((await admin.put(PATH, definition)).warnings).toEqual([]);
+    await admin.put('/v1/agents/w', AGENT);
+    for (const path of [PATH, `${PATH}/draft`]) {
+      expect((await admin.put(path, definition)).warnings).toMatchObject([
+        { code: 'unprovided-input', message: expect.stringContaining('"tone"') },
+      ]);
+    }
+  });
+
+  it('outlives the agent, and can be deleted only then', async () => {
+    await admin.put('/v1/agents/w', AGENT);
+    expect(await statusOf('DELETE', PATH)).toBe(409);
+    await admin.delete('/v1/agents/w');
+    expect((await admin.get(PATH)).version).toBe(1);
+    await admin.delete(PATH);
+    await admin.put('/v1/agents/w', AGENT);
+    expect((await admin.get(PATH)).version).toBe(2);
+  });
+});
+
+describe('GraphQL', () => {
+  it('takes a definition as an object or as text, and gives each agent its workflow', async () => {
+    const put = 'mutation ($file: JSON!) { putWorkflow(code: "b", definition: $file) { version } }';
+    for (const code of ['a', 'b']) await admin.put(`/v1/agents/${code}`, AGENT);
+    await admin.graphql(put, { file: saying('object') });
+    await admin.graphql(put, { file: JSON.stringify(saying('text')) });
+    const { data } = await admin.graphql(`{
+      agents { items { workflow { code version definition } } }
+      workflow(code: "b", version: "2") { __typename definition }
+    }`);
+    expect(data.agents.items).toMatchObject([
+      { workflow: { code: 'a', version: 1 } },
+      { workflow: { code: 'b', version: 3, definition: saying('text') } },
+    ]);
+    expect(data.workflow).toEqual({ __typename: 'Workflow', definition: saying('object') });
+    expect((await admin.graphql(put, { file: INVALID })).errors[0].extensions).toMatchObject({
+      status: 422,
+      errors: [{ code: 'no-end' }, { code: 'no-outgoing' }],
+    });
+  });
+});
+
+describe('access', () => {
+  const READS = ['', '?version=draft', '/export', '/plan', '/versions'].map((rest) => PATH + rest);
+
+  beforeEach(async () => {
+    await admin.put(PATH, saying('private'));
+    await admin.put(`${PATH}/draft`, INVALID);
+  });
+
+  it('is for builders, and for auditors to read', async () => {
+    await admin.put('/v1/agents/w', AGENT);
+    const user = await admin.newUser('ann');
+    const auditor = await admin.newUser('eve', ['auditor']);
+    for (const path of [...READS, '/v1/workflows']) {
+      expect([(await user.send('GET', path)).status, (await auditor.send('GET', path)).status]).toEqual([403, 200]);
+    }
+    expect((await auditor.send('PUT', PATH, inARow())).status).toBe(403);
+    expect(await user.graphql('{ agent(code: "w") { code workflow { definition } } }')).toMatchObject({
+      data: { agent: { code: 'w', workflow: null } },
+      errors: [{ extensions: { status: 403 } }],
+    });
+  });
+
+  it('ends at the tenant', async () => {
+    const other = await server.newTenant();
+    for (const path of READS) expect((await other.send('GET', path)).status).toBe(404);
+    for (const path of [PATH, `${PATH}/draft`]) expect((await other.send('DELETE', path)).status).toBe(404);
+    expect((await other.send('POST', `${PATH}/versions/1/restore`)).status).toBe(404);
+    expect((await other.put(PATH, inARow())).version).toBe(1);
+  });
+});
+
+it('records every change as an event with its actor', async () => {
+  await admin.put(`${PATH}/draft`, inARow());
+  await admin.put(PATH, inARow());
+  await admin.put('/v1/agents/w', AGENT);
+  await admin.delete('/v1/agents/w');
+  await admin.delete(PATH);
+  const { id } = await admin.get('/v1/me');
+  const [events] = await server.sql(
+    `SELECT type FROM platform.events WHERE actor = '${id}' AND stream LIKE '%/w' ORDER BY stream, seq`,
+  );
+  expect((events as any[]).map(({ type }) => type)).toEqual([
+    ...['AgentDefined', 'AgentDeleted'],
+    ...['WorkflowDraftSaved', 'WorkflowPublished', 'WorkflowDraftDiscarded', 'WorkflowDeleted'],
+  ]);
+});
