@@ -184,6 +184,10 @@ describe('an HTTP Request node', () => {
     [5, { attempts: 5, delay: 500 }],
     ['2', { attempts: 2, delay: 500 }],
     [{ delay: 0 }, { attempts: 3, delay: 0 }],
+    [
+      { attempts: '2', delay: '' },
+      { attempts: 2, delay: 500 },
+    ],
   ])('reads the retry %j as %j', (retry, expected) => {
     expect(http({ retry }).settings.retry).toEqual(expected);
   });

@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { isObject } from '#kernel';
 import { NODE_TYPES, type NodeType } from '../../contract/index.js';
 import { causeOf, clip, type NodeFindings } from '../findings.js';
 import type { ModelNode } from '../model.js';
@@ -26,7 +27,10 @@ const asWritten: Reader = (value) => value ?? undefined;
 function readRetry(value: unknown): unknown {
   if (value === false || value === 0) return undefined;
   if (value === true) return {};
-  return typeof value === 'number' ? { attempts: value } : value;
+  if (typeof value === 'number') return { attempts: value };
+  if (!isObject(value)) return value;
+  // A form gives its numbers as text.
+  return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, fromJsonText(item)]));
 }
 
 const READERS: Partial<Record<SettingName, Reader>> = {
