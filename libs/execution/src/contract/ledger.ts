@@ -1,0 +1,89 @@
+import { z } from 'zod';
+import { defineEvent, defineOperation, JsonObject, LIMITS, pageSchema, Timestamp } from '#kernel';
+import { ByRunId } from './runs.js';
+
+export const RunEventView = z
+  .object({
+    seq: z.int(),
+    type: z.string(),
+    at: Timestamp,
+    actor: z.string().optional().describe('The id of the user who caused it'),
+    node: z.string().optional(),
+    step: z.int().optional(),
+    parentStep: z.int().optional(),
+    attempt: z.int().optional(),
+    data: JsonObject,
+    hash: z.string(),
+  })
+  .meta({ id: 'RunEvent' });
+export type RunEventView = z.infer<typeof RunEventView>;
+
+const Position = z.string().regex(/^\d{1,9}$/, "must be an event's sequence number");
+const EventRange = z.strictObject({
+  limit: z.int().min(1).max(LIMITS.pageSize).default(LIMITS.pageSize),
+  after: Position.optional(),
+});
+const EVENTS_PATH = '/v1/runs/{id}/events';
+
+export const listRunEvents = defineOperation({
+  name: 'runEvents',
+  kind: 'query',
+  summary: "Read a run's events, by page or, with `Accept: text/event-stream`, live",
+  permission: 'runs:read',
+  http: { method: 'GET', path: EVENTS_PATH },
+  input: EventRange.extend(ByRunId.shape),
+  output: pageSchema(RunEventView),
+});
+
+export const followRunEvents = defineOperation({
+  name: 'runEvents',
+  kind: 'subscription',
+  summary: "A run's events as they are committed, until its last",
+  permission: 'runs:read',
+  http: { method: 'GET', path: EVENTS_PATH },
+  input: ByRunId.extend({ after: Position.optional(), lastEventId: Position.optional() }),
+  output: RunEventView,
+});
+
+export const eventsOfRuns = defineOperation({
+  name: 'eventsOfRuns',
+  kind: 'relation',
+  field: 'events',
+  parents: { Run: 'id', RunSummary: 'id' },
+  summary: 'Its events',
+  permission: 'runs:read',
+  input: EventRange.extend({
+    keys: z.array(z.string()).max(LIMITS.pageSize, `a query reads the events of at most ${LIMITS.pageSize} runs`),
+  }),
+  output: listRunEvents.output,
+});
+
+export const Divergence = z
+  .object({ seq: z.int(), node: z.string().nullable(), reason: z.string() })
+  .meta({ id: 'Divergence' });
+export type Divergence = z.infer<typeof Divergence>;
+
+export const Verdict = z
+  .object({
+    verified: z.boolean(),
+    outcome: z.enum(['verified', 'diverged', 'tampered', 'erased']),
+    chainIntact: z.boolean(),
+    events: z.int().describe('How many events were read'),
+    divergence: Divergence.optional(),
+  })
+  .meta({ id: 'Verdict' });
+export type Verdict = z.infer<typeof Verdict>;
+
+export const replayRun = defineOperation({
+  name: 'replayRun',
+  kind: 'command',
+  summary:
+    "Check a run's hash chain, and work each decision out again from the recorded answers. Calls nothing outside",
+  permission: 'runs:read',
+  http: { method: 'POST', path: '/v1/runs/{id}/replay' },
+  input: ByRunId,
+  output: Verdict,
+});
+
+/** An admin or auditor looked into other people's runs. */
+export const RunsRead = defineEvent({ type: 'RunsRead', data: z.object({ through: z.string() }) });

@@ -1,0 +1,39 @@
+import type { AgentDefinition } from '#contract/agents';
+import { SITE_URL_VARIABLE } from '#contract/workflows';
+import { actsAs, invalid, isOpenTo, RunledgerError, type Finding, type JsonObject, type User } from '#kernel';
+
+/** An agent's workflow obeys the agent. A workflow without one has roles of its own, and by default is for builders. */
+export function requireOpen(
+  user: User,
+  code: string,
+  agent: AgentDefinition | undefined,
+  ownRoles: string[] | null,
+): void {
+  const open = agent ? isOpenTo(user, agent.roles) : ownRoles ? isOpenTo(user, ownRoles) : actsAs(user, 'builder');
+  if (!open)
+    throw new RunledgerError(
+      'forbidden',
+      `The ${agent ? 'agent' : 'workflow'} "${code}" is not open to the roles of "${user.code}"`,
+    );
+  if (agent && !agent.active) throw new RunledgerError('conflict', `The agent "${code}" is not active`);
+}
+
+const MOST_FINDINGS = 50;
+
+export function requireFittingInput(input: JsonObject, agent: AgentDefinition | undefined): void {
+  const findings: Finding[] = [];
+  const refuse = (code: string, name: string, message: string): unknown =>
+    findings.push({ code, message, field: `input.${name}` });
+  const declared = new Set(agent?.inputVariables);
+  for (const name of declared) {
+    if (!Object.hasOwn(input, name))
+      refuse('missing-input', name, `The agent "${agent?.code ?? ''}" needs the input variable "${name}"`);
+  }
+  for (const name of Object.keys(input)) {
+    if (findings.length >= MOST_FINDINGS) break;
+    if (name === SITE_URL_VARIABLE) refuse('reserved-input', name, `The variable "${name}" cannot be set by a caller`);
+    else if (agent && !declared.has(name))
+      refuse('unknown-input', name, `The agent "${agent.code}" has no input variable "${name}"`);
+  }
+  if (findings.length > 0) throw invalid(findings);
+}

@@ -1,0 +1,90 @@
+import { LIMITS } from '#kernel';
+import type { Decision } from './events.js';
+import type { Graph } from './graph.js';
+import { NodeFailure, type Move } from './nodes/executor.js';
+import { nextMove } from './nodes/registry.js';
+import { pauseBeforeRetry } from './retries.js';
+import type { Call, RunState, Step } from './state.js';
+
+/**
+ * Runs pin the revision that they started under. Any change to what `decide` gives for the same events,
+ * be it a limit or a message, needs a new one, with the old behaviour kept for the old number.
+ */
+export const ENGINE_REVISION = 1;
+
+function failure(graph: Graph, { id, node }: Step, code: string, cause: string): Decision {
+  const message = `The ${graph.node(node).label ?? node} node failed: ${cause}`;
+  return { type: 'NodeFailed', node, step: id, facts: { code }, data: { message } };
+}
+
+function eventOf(move: Move, { id: step, node }: Step): Decision {
+  if ('request' in move) return { ...move.request, node, step, facts: { attempt: 1 } };
+  const { exit, chosenBy, variables = [], reason } = move;
+  return {
+    type: 'NodeCompleted',
+    node,
+    step,
+    facts: exit && { to: [exit.to], transition: exit.name, chosenBy },
+    data: variables.length > 0 ? { variables } : reason === undefined ? undefined : { reason },
+  };
+}
+
+function decideMove(graph: Graph, state: RunState, step: Step): Decision {
+  if (step.id > LIMITS.steps) return failure(graph, step, 'step-limit', `The run has taken its ${LIMITS.steps} steps`);
+  try {
+    return eventOf(nextMove({ node: graph.node(step.node), exits: graph.exitsOf(step.node), state, step }), step);
+  } catch (error) {
+    if (error instanceof NodeFailure) return failure(graph, step, error.code, error.message);
+    throw error;
+  }
+}
+
+function decideCall(graph: Graph, step: Step, call: Call): Decision | undefined {
+  const { phase } = call;
+  const where = { node: step.node, step: step.id };
+  const attempt = call.attempt + 1;
+  switch (phase.is) {
+    case 'running':
+    case 'pausing':
+    case 'awaiting-child':
+      return undefined;
+    case 'due':
+      return { type: 'AttemptStarted', ...where, facts: { attempt } };
+    case 'failed': {
+      const delayMs = pauseBeforeRetry(call, phase.failure);
+      if (delayMs !== undefined) return { type: 'RetryScheduled', ...where, facts: { attempt, delayMs } };
+      const tries = call.failures > 1 ? ` (after ${call.failures} attempts)` : '';
+      return failure(graph, step, phase.failure.code, phase.failure.message + tries);
+    }
+  }
+}
+
+function ending({ start, stopping, ownUsage, variables }: RunState): Decision {
+  const { agent, workflow, version } = start.facts;
+  const facts = { agent, workflow, version, ...ownUsage };
+  if (stopping?.status === 'cancelled') return { type: 'RunCancelled', facts: { ...facts, status: 'cancelled' } };
+  if (stopping)
+    return {
+      type: 'RunFailed',
+      facts: { ...facts, status: 'failed', code: stopping.error.code },
+      data: stopping.error,
+    };
+  const output = variables.get(start.data.outputVariable)?.ref;
+  return { type: 'RunCompleted', facts: { ...facts, status: 'completed' }, data: output && { output } };
+}
+
+/** The next event that follows from the state alone; undefined when the run has ended or waits for an effect. */
+export function decide(graph: Graph, state: RunState): Decision | undefined {
+  if (state.ended) return undefined;
+  for (const step of state.steps.values()) {
+    if (state.stopping) return { type: 'NodeCancelled', node: step.node, step: step.id };
+    const decision = step.call ? decideCall(graph, step, step.call) : decideMove(graph, state, step);
+    if (decision) return decision;
+  }
+  for (const [child, { node, step, cancelling }] of state.children) {
+    if (!cancelling && !state.steps.has(step)) return { type: 'ChildCancelRequested', node, step, facts: { child } };
+  }
+  const next = state.stepsStarted === 0 ? graph.entry : state.arrivals[0]?.node;
+  if (next !== undefined && !state.stopping) return { type: 'NodeStarted', node: next, step: state.stepsStarted + 1 };
+  return state.steps.size === 0 && state.children.size === 0 ? ending(state) : undefined;
+}

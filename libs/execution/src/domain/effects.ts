@@ -1,0 +1,91 @@
+import type { Passage } from '#contract/retrieval';
+import type { ChildEnded, Input, Outcome, OutcomeEvent, Request } from './events.js';
+import { errorOf, outputOf, resultOf, type RunState } from './state.js';
+
+/** An attempt at a step's request. A process performs it, and it is lost with that process. */
+export interface CallEffect<R extends Request<string> = Request<string>> {
+  kind: 'call';
+  key: string;
+  node: string;
+  step: number;
+  /** Which of the step's requests this is. With the run and the step it makes the idempotency key. */
+  index: number;
+  attempt: number;
+  request: R;
+  /** What the step has found so far. */
+  passages: readonly Passage[];
+}
+
+/** An input for a run, stored with the commit that asks for it. A timer is one to the run itself, for later. */
+export interface SignalEffect {
+  kind: 'signal';
+  key: string;
+  /** Absent for the run itself. */
+  run?: string;
+  delayMs: number;
+  input: Input;
+}
+
+export type Effect = CallEffect | SignalEffect;
+
+export const CANCEL_KEY = 'cancel';
+
+function endSignal(id: string, state: RunState): SignalEffect[] {
+  const { parent, parentNode, parentRunStep } = state.start.facts;
+  if (!state.ended || !parent || parentNode === undefined || parentRunStep === undefined) return [];
+  const { outputVariable } = state.start.data;
+  const input: ChildEnded = {
+    type: 'ChildEnded',
+    node: parentNode,
+    step: parentRunStep,
+    facts: { child: id, status: state.ended, ...state.usage },
+    data: {
+      output: outputOf(state),
+      outputVariable,
+      sources: [...state.sources],
+      models: [...state.models],
+      error: errorOf(state),
+    },
+  };
+  return [{ kind: 'signal', key: `child/${id}`, run: parent, delayMs: 0, input }];
+}
+
+/** All that is asked for and not answered. The driver starts what is new in this list and drops what has left it. */
+export function effectsOf(id: string, state: RunState): Effect[] {
+  const effects: Effect[] = endSignal(id, state);
+  for (const current of state.steps.values()) {
+    const { id: step, node, call, results } = current;
+    if (call?.phase.is === 'running') {
+      const { attempt, request } = call;
+      const index = results.length + 1;
+      const passages = resultOf(current, 'SearchCompleted')?.data.passages ?? [];
+      effects.push({ kind: 'call', key: `${step}/${index}/${attempt}`, node, step, index, attempt, request, passages });
+    } else if (call && 'timer' in call.phase) {
+      const { timer, ms } = call.phase;
+      effects.push({
+        kind: 'signal',
+        key: `timer/${timer}`,
+        delayMs: ms,
+        input: { type: 'TimerFired', node, step, facts: { timer } },
+      });
+    }
+  }
+  for (const [run, { cancelling }] of state.children) {
+    if (cancelling)
+      effects.push({ kind: 'signal', key: CANCEL_KEY, run, delayMs: 0, input: { type: 'CancelRequested' } });
+  }
+  return effects;
+}
+
+export function outcomeEvent({ node, step, attempt }: CallEffect, outcome: Outcome): OutcomeEvent {
+  return { ...outcome, node, step, facts: { ...outcome.facts, attempt } } as OutcomeEvent;
+}
+
+export function failed(
+  code: string,
+  message: string,
+  retryable = false,
+  retryAfterMs?: number,
+): Outcome & { type: 'AttemptFailed' } {
+  return { type: 'AttemptFailed', data: { code, message, retryable, retryAfterMs } };
+}

@@ -1,0 +1,48 @@
+import type { JsonObject } from '#kernel';
+import { mapTexts, type RunEvent } from './events.js';
+import { join, type Resolve } from './text.js';
+
+function payloadView(event: RunEvent, resolve: Resolve): object | undefined {
+  switch (event.type) {
+    case 'SearchRequested':
+    case 'ModelRequested':
+    case 'HttpRequested':
+    case 'DelegateCalled':
+    case 'ChildRequested':
+      return mapTexts(event, (parts) => join(parts, resolve)).data;
+    case 'NodeCompleted': {
+      const written = event.data?.variables?.map(({ name, from }) => [name, resolve(from)] as const);
+      return { ...event.data, variables: written && Object.fromEntries(written) };
+    }
+    case 'RunCompleted':
+      return { output: event.data ? resolve(event.data.output) : null };
+    case 'RunStarted':
+      return { ...event.data, idempotency: undefined };
+    case 'SearchCompleted':
+    case 'ModelReplied':
+    case 'HttpResponded':
+    case 'DelegateReturned':
+    case 'AttemptFailed':
+    case 'ChildEnded':
+    case 'NodeFailed':
+    case 'RunAborted':
+    case 'RunFailed':
+      return event.data;
+    case 'NodeStarted':
+    case 'NodeCancelled':
+    case 'RetryScheduled':
+    case 'TimerFired':
+    case 'AttemptStarted':
+    case 'ChildStarted':
+    case 'ChildCancelRequested':
+    case 'CancelRequested':
+    case 'RunCancelled':
+      return undefined;
+  }
+}
+
+/** An event as clients see it: its facts and payload in one object, with references replaced by what they name. */
+export function viewOf(event: RunEvent, resolve: Resolve): { attempt?: number; parentStep?: number; data: JsonObject } {
+  const { attempt, parentStep, ...facts } = (event.facts ?? {}) as { attempt?: number; parentStep?: number };
+  return { attempt, parentStep, data: { ...facts, ...payloadView(event, resolve) } };
+}

@@ -1,0 +1,172 @@
+// The events of a run. These shapes are stored for ever: add to them, and never change what one means.
+import type { Passage } from '#contract/retrieval';
+import type { Json, JsonObject } from '#kernel';
+import type { RunError, Source, Usage } from '../contract/index.js';
+import type { Part, Ref } from './text.js';
+
+/** `facts` go into the header and outlive erasure, so they hold no content. `data` is the payload. */
+type OfRun<Type, Rest = unknown> = { type: Type; actor?: string; node?: undefined; step?: undefined } & Rest;
+type OfStep<Type, Rest = unknown> = { type: Type; actor?: undefined; node: string; step: number } & Rest;
+
+type Attempt = Record<'attempt', number>;
+type Tokens = Record<keyof Usage, number | null>;
+export type EndStatus = 'completed' | 'failed' | 'cancelled';
+
+export type RunStarted = OfRun<
+  'RunStarted',
+  {
+    /** The run's user. */
+    actor: string;
+    facts: {
+      agent?: string;
+      agentVersion?: number;
+      workflow: string;
+      version: number;
+      planDigest: string;
+      revision: number;
+      parent?: string;
+      /** The Agent node, in the parent, that waits for this run. */
+      parentNode?: string;
+      parentRunStep?: number;
+      depth?: number;
+    };
+    data: {
+      user: string;
+      input: JsonObject;
+      labels?: Record<string, string>;
+      outputVariable: string;
+      dataSources?: string[];
+      idempotency?: { key: string; request: string };
+    };
+  }
+>;
+
+export interface RetryPolicy {
+  attempts: number;
+  delay: number;
+}
+
+export interface ModelRequest<Text> {
+  /** Absent for the default model. */
+  model?: string;
+  messages: { role: 'system' | 'user'; content: Text }[];
+  tools?: { name: string; description: string; parameters: JsonObject }[];
+}
+
+export interface HttpCall<Text> {
+  method: string;
+  url: string;
+  body: Text;
+  timeout: number;
+  credential?: string;
+  retry?: RetryPolicy;
+}
+
+export interface SearchRequest<Text> {
+  query: Text;
+  library: { blueprint?: string } | null;
+  dataSources: string[];
+}
+
+export interface DelegateCall<Text> {
+  delegate: string;
+  inputs: { name: string; type: 'string' | 'json'; text: Text }[];
+}
+
+/** What a step asks of the world. Each is also the start of its first attempt. */
+export type Request<Text = Part[]> =
+  | { type: 'SearchRequested'; data: SearchRequest<Text> }
+  | { type: 'ModelRequested'; data: ModelRequest<Text> }
+  | { type: 'HttpRequested'; data: HttpCall<Text> }
+  | { type: 'DelegateCalled'; data: DelegateCall<Text> }
+  | { type: 'ChildRequested'; data: { agent: string; timeout: number } };
+
+export interface ModelReply {
+  model: string;
+  text: string;
+  toolCalls?: { id: string; name: string; arguments: string }[];
+  reasoning?: string;
+  finishReason: string;
+}
+
+export interface Failure {
+  code: string;
+  message: string;
+  /** Whether another attempt may go differently. */
+  retryable: boolean;
+  retryAfterMs?: number;
+}
+
+/** How an attempt ended, before the engine's step and attempt are added. */
+export type Outcome =
+  | { type: 'SearchCompleted'; facts: { documents: string[] }; data: { passages: Passage[]; roles: string[] } }
+  | { type: 'ModelReplied'; facts: Tokens; data: ModelReply }
+  | { type: 'HttpResponded'; facts: { status: number }; data: { body: string } }
+  | { type: 'DelegateReturned'; facts?: { transition?: string }; data: { value: string } }
+  | { type: 'ChildStarted'; facts: { child: string }; data?: undefined }
+  | { type: 'AttemptFailed'; facts?: Partial<Tokens>; data: Failure };
+
+export type OutcomeEvent = Outcome & { actor?: undefined; node: string; step: number; facts: Attempt };
+
+export type ChildEnded = OfStep<
+  'ChildEnded',
+  {
+    facts: Tokens & { child: string; status: EndStatus };
+    data: { output: Json; outputVariable: string; sources: Source[]; models: string[]; error?: RunError };
+  }
+>;
+
+/** What comes from outside the engine. Replay takes these as they were recorded. */
+export type Input =
+  | RunStarted
+  | OutcomeEvent
+  | ChildEnded
+  | OfStep<'TimerFired', { facts: { timer: number }; data?: undefined }>
+  | OfRun<'CancelRequested', { facts?: undefined; data?: undefined }>
+  | OfRun<'RunAborted', { facts?: undefined; data: RunError }>;
+
+export interface Completion {
+  variables?: { name: string; from: Ref }[];
+  reason?: string;
+}
+
+export type ChosenBy = 'tool' | 'reply' | 'default';
+
+type Ending<Status> = Tokens & { status: Status; agent?: string; workflow: string; version: number };
+
+/** What the engine works out. Replay works these out again and compares. */
+export type Decision =
+  | OfStep<'NodeStarted', { facts?: { parentStep?: number }; data?: undefined }>
+  | (Request & { actor?: undefined; node: string; step: number; facts: Attempt })
+  | OfStep<'RetryScheduled', { facts: Attempt & { delayMs: number }; data?: undefined }>
+  | OfStep<'AttemptStarted', { facts: Attempt; data?: undefined }>
+  | OfStep<'NodeCompleted', { facts?: { to: string[]; transition?: string; chosenBy?: ChosenBy }; data?: Completion }>
+  | OfStep<'NodeFailed', { facts: { code: string }; data: { message: string } }>
+  | OfStep<'NodeCancelled', { facts?: undefined; data?: undefined }>
+  | OfStep<'ChildCancelRequested', { facts: { child: string }; data?: undefined }>
+  | OfRun<'RunCompleted', { facts: Ending<'completed'>; data?: { output: Ref } }>
+  | OfRun<'RunFailed', { facts: Ending<'failed'> & { code: string }; data: RunError }>
+  | OfRun<'RunCancelled', { facts: Ending<'cancelled'>; data?: undefined }>;
+
+export type RunEvent = Input | Decision;
+
+/** Writes a request's texts in another form: stored parts as whole strings. */
+export function mapTexts<From, To>(request: Request<From>, map: (text: From) => To): Request<To> {
+  const { type } = request;
+  switch (type) {
+    case 'SearchRequested':
+      return { type, data: { ...request.data, query: map(request.data.query) } };
+    case 'ModelRequested': {
+      const messages = request.data.messages.map(({ role, content }) => ({ role, content: map(content) }));
+      return { type, data: { ...request.data, messages } };
+    }
+    case 'HttpRequested':
+      return { type, data: { ...request.data, body: map(request.data.body) } };
+    case 'DelegateCalled': {
+      const inputs = request.data.inputs.map((input) => ({ ...input, text: map(input.text) }));
+      return { type, data: { ...request.data, inputs } };
+    }
+    case 'ChildRequested':
+      return { type, data: request.data };
+  }
+}

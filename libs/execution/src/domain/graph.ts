@@ -1,0 +1,25 @@
+import type { Plan, PlanNode, PlanTransition } from '#contract/workflows';
+
+/** A plan, indexed once so that a step costs the same however large the workflow is. */
+export class Graph {
+  private readonly nodes: Map<string, PlanNode>;
+  private readonly exits = new Map<string, PlanTransition[]>();
+  readonly entry: string | undefined;
+
+  constructor({ nodes, transitions }: Plan) {
+    this.nodes = new Map(nodes.map((node) => [node.id, node]));
+    this.entry = nodes.find((node) => node.type === 'start')?.id;
+    for (const node of nodes) this.exits.set(node.id, []);
+    for (const transition of transitions) this.exits.get(transition.from)?.push(transition);
+  }
+
+  node(id: string): PlanNode {
+    const node = this.nodes.get(id);
+    if (!node) throw new Error(`The plan has no node "${id}"`);
+    return node;
+  }
+
+  exitsOf(id: string): readonly PlanTransition[] {
+    return this.exits.get(id) ?? [];
+  }
+}

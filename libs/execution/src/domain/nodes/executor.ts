@@ -1,0 +1,38 @@
+import type { NodeType, PlanNode, PlanTransition, Variable } from '#contract/workflows';
+import type { ChosenBy, Completion, Request } from '../events.js';
+import type { RunState, Step } from '../state.js';
+import type { Ref } from '../text.js';
+
+export interface StepContext<T extends NodeType = NodeType> {
+  node: PlanNode<T>;
+  exits: readonly PlanTransition[];
+  state: RunState;
+  step: Step;
+}
+
+/** A step asks for something, or is done. With no exit its branch ends. */
+export type Move = { request: Request } | (Completion & { exit: PlanTransition | undefined; chosenBy?: ChosenBy });
+
+/** Says what a step does next, given its results so far. Retries, time-outs and cancellation are the engine's. */
+export type Executor<T extends NodeType> = (context: StepContext<T>) => Move;
+
+/** Thrown by an executor to fail its node. */
+export class NodeFailure extends Error {
+  constructor(
+    readonly code: string,
+    cause: string,
+  ) {
+    super(cause);
+  }
+}
+
+export function defaultExit(exits: readonly PlanTransition[]): PlanTransition | undefined {
+  const exit = exits.find((transition) => transition.default);
+  if (!exit && exits.length > 0) throw new NodeFailure('no-transition', 'None of its transitions is the default');
+  return exit;
+}
+
+/** Leaves by the default exit. Only the first output variable gets the result. */
+export function finish(exits: readonly PlanTransition[], [output]: readonly Variable[], from: Ref): Move {
+  return { exit: defaultExit(exits), variables: output && [{ name: output.name, from }] };
+}

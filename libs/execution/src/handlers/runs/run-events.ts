@@ -1,0 +1,73 @@
+import { Injectable } from '@nestjs/common';
+import { LIMITS, notFound, type Caller, type InputOf, type Page } from '#kernel';
+import { Database, Handles } from '#platform';
+import { eventsOfRuns, followRunEvents, listRunEvents, type RunEventView } from '../../contract/index.js';
+import { readEventPages } from '../../infra/event-pages.js';
+import { findRuns } from '../../infra/run-rows.js';
+import { RunWatch } from '../../infra/run-watch.js';
+import { RunReader } from './run-reader.js';
+
+const NO_EVENTS: Page<RunEventView> = { items: [], next: null };
+
+@Injectable()
+export class RunEvents {
+  constructor(
+    private readonly db: Database,
+    private readonly reader: RunReader,
+    private readonly watch: RunWatch,
+  ) {}
+
+  @Handles(listRunEvents)
+  async list(caller: Caller, { id, ...range }: InputOf<typeof listRunEvents>): Promise<Page<RunEventView>> {
+    const [page] = (await this.pages(caller, { keys: [id], ...range })).values();
+    if (!page) throw notFound('run', id);
+    return page;
+  }
+
+  @Handles(eventsOfRuns)
+  async ofRuns(caller: Caller, input: InputOf<typeof eventsOfRuns>): Promise<Page<RunEventView>[]> {
+    const pages = await this.pages(caller, input);
+    return input.keys.map((id) => pages.get(id) ?? NO_EVENTS);
+  }
+
+  @Handles(followRunEvents)
+  async follow(
+    caller: Caller,
+    input: InputOf<typeof followRunEvents>,
+    gone: AbortSignal,
+  ): Promise<AsyncIterable<RunEventView>> {
+    const run = await this.reader.require(caller, input.id, followRunEvents.name);
+    return this.stream(caller.tenant, run.id, Number(input.lastEventId ?? input.after ?? 0), gone);
+  }
+
+  private pages(
+    caller: Caller,
+    { keys, after, limit }: InputOf<typeof eventsOfRuns>,
+  ): Promise<Map<string, Page<RunEventView>>> {
+    return this.db.inTenant(caller, async (tx) =>
+      readEventPages(tx, await this.reader.readable(tx, caller, keys, listRunEvents.name), Number(after ?? 0), limit),
+    );
+  }
+
+  /** Reads from the database, never from memory, so a client sees only what is committed. */
+  private async *stream(tenant: string, id: string, from: number, gone: AbortSignal): AsyncGenerator<RunEventView> {
+    const watcher = this.watch.watch(id, gone);
+    try {
+      for (let after = from; !gone.aborted;) {
+        const { ended, page } = await this.db.inTenant({ tenant }, async (tx) => {
+          const runs = await findRuns(tx, [id]);
+          const moved = runs.filter((run) => run.headSeq > after);
+          const page = moved.length > 0 ? (await readEventPages(tx, moved, after, LIMITS.pageSize)).get(id) : undefined;
+          return { ended: runs[0]?.endedAt !== null, page: page ?? NO_EVENTS };
+        });
+        yield* page.items;
+        after = page.items.at(-1)?.seq ?? after;
+        if (page.next) continue;
+        if (ended) return;
+        await watcher.changed();
+      }
+    } finally {
+      watcher.close();
+    }
+  }
+}

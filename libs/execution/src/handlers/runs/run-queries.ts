@@ -1,0 +1,58 @@
+import { Injectable } from '@nestjs/common';
+import { validate as isUuid } from 'uuid';
+import { findUsers } from '#contract/identity';
+import { invalid, toPage, type Caller, type InputOf, type Page } from '#kernel';
+import { Database, Handles, Questions } from '#platform';
+import { getRun, listRuns, runsOfWorkflows, type Run, type RunSummary } from '../../contract/index.js';
+import { listRunRows, listRunRowsOfWorkflows } from '../../infra/run-list.js';
+import type { RunRow } from '../../infra/run-rows.js';
+import { RunWatch } from '../../infra/run-watch.js';
+import { readsAllRuns, RunReader } from './run-reader.js';
+import { summaryOf } from './run-views.js';
+
+const pageOf = (rows: RunRow[], limit: number): Page<RunSummary> => toPage(rows, limit, (row) => row.id, summaryOf);
+
+@Injectable()
+export class RunQueries {
+  constructor(
+    private readonly db: Database,
+    private readonly questions: Questions,
+    private readonly reader: RunReader,
+    private readonly watch: RunWatch,
+  ) {}
+
+  @Handles(getRun)
+  async get(caller: Caller, { id, wait, at }: InputOf<typeof getRun>, gone: AbortSignal): Promise<Run> {
+    const run = await this.reader.require(caller, id, getRun.name);
+    if (at !== undefined && at > run.headSeq) {
+      throw invalid([{ code: 'invalid-field', field: 'at', message: `at: the run has only ${run.headSeq} events` }]);
+    }
+    if (at !== undefined || run.endedAt) return this.reader.view(caller.tenant, run.id, at);
+    const watcher = this.watch.watch(run.id, gone);
+    return this.reader.awaitEnd(caller.tenant, run.id, wait, watcher, gone).finally(watcher.close);
+  }
+
+  @Handles(listRuns)
+  async list(caller: Caller, { user, ...filter }: InputOf<typeof listRuns>): Promise<Page<RunSummary>> {
+    const named = user === undefined ? undefined : await this.idOf(caller.tenant, user);
+    const userId = readsAllRuns(caller) ? named : caller.user.id;
+    if (user !== undefined && (named === undefined || named !== userId)) return pageOf([], filter.limit);
+    return pageOf(await this.db.inTenant(caller, (tx) => listRunRows(tx, { ...filter, userId })), filter.limit);
+  }
+
+  @Handles(runsOfWorkflows)
+  async ofWorkflows(caller: Caller, { keys, ...range }: InputOf<typeof runsOfWorkflows>): Promise<Page<RunSummary>[]> {
+    const userId = readsAllRuns(caller) ? undefined : caller.user.id;
+    const byWorkflow = new Map<string, RunRow[]>(keys.map((code) => [code, []]));
+    for (const row of await this.db.inTenant(caller, (tx) => listRunRowsOfWorkflows(tx, keys, { ...range, userId }))) {
+      byWorkflow.get(row.workflow)?.push(row);
+    }
+    return keys.map((code) => pageOf(byWorkflow.get(code) ?? [], range.limit));
+  }
+
+  /** An id still finds the runs of a user who has been deleted. */
+  private async idOf(tenant: string, codeOrId: string): Promise<string | undefined> {
+    const [user] = await this.questions.ask(findUsers, { tenant, codes: [codeOrId] });
+    return user?.id ?? (isUuid(codeOrId) ? codeOrId.toLowerCase() : undefined);
+  }
+}

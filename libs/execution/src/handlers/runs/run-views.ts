@@ -1,0 +1,47 @@
+import type { Run, RunSummary } from '../../contract/index.js';
+import { errorOf, outputOf, statusOf, type RunState } from '../../domain/state.js';
+import { startTimeOf } from '../../infra/run-ids.js';
+import type { RunRow } from '../../infra/run-rows.js';
+
+export function summaryOf(row: RunRow): RunSummary {
+  const { id, status, agent, workflow, version, userId, parent, inputTokens, outputTokens } = row;
+  return {
+    id,
+    status,
+    agent,
+    workflow,
+    version,
+    user: row.userCode,
+    userId,
+    parent,
+    labels: JSON.parse(row.labels ?? '{}') as Record<string, string>,
+    usage: { inputTokens, outputTokens },
+    createdAt: startTimeOf(id),
+    endedAt: row.endedAt?.toISOString() ?? null,
+  };
+}
+
+/** `at` is the time of the last event that the state takes in. */
+export function runOf(id: string, state: RunState, at: string): Run {
+  const { actor, facts, data } = state.start;
+  return {
+    id,
+    status: statusOf(state),
+    output: outputOf(state),
+    error: errorOf(state),
+    sources: state.sources.toSorted((a, b) => b.score - a.score),
+    variables: Object.fromEntries([...state.variables].map(([name, { value }]) => [name, value])),
+    usage: state.usage,
+    models: [...state.models],
+    agent: facts.agent ?? null,
+    workflow: facts.workflow,
+    version: facts.version,
+    user: data.user,
+    userId: actor,
+    parent: facts.parent ?? null,
+    labels: data.labels ?? {},
+    seq: state.seq,
+    createdAt: startTimeOf(id),
+    endedAt: state.ended ? at : null,
+  };
+}

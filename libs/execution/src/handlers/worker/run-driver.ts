@@ -1,0 +1,149 @@
+import { LIMITS } from '#kernel';
+import { Bell } from '#platform';
+import { advance, callsOf, COMMIT_BUDGET } from '../../domain/advance.js';
+import { outcomeEvent, type CallEffect } from '../../domain/effects.js';
+import type { Input } from '../../domain/events.js';
+import type { Graph } from '../../domain/graph.js';
+import type { Appended } from '../../infra/appender.js';
+import { prepareCommit, type Change, type Commit, type NewRun, type Position } from '../../infra/commit.js';
+import type { Performer } from '../../infra/effects/performer.js';
+import type { Signal } from '../../infra/run-rows.js';
+
+/** What a driver needs of the process that it runs in. */
+export interface DriverHost {
+  worker: string;
+  performer: Performer;
+  append(commit: Commit): Promise<Appended>;
+  dueSignals(tenant: string, run: string): Promise<Signal[]>;
+}
+
+export interface Delivery {
+  input: Input;
+  /** The key of the stored signal that brought it. */
+  key?: string;
+  child?: NewRun | undefined;
+  /** It is the result of an effect that this process performed. */
+  performed?: boolean;
+}
+
+const TOO_LARGE: Input = {
+  type: 'RunAborted',
+  data: { code: 'run-too-large', message: `The run has stored more than ${LIMITS.runBytes} bytes` },
+};
+
+/** The one writer of a run: it commits what the engine decides, and only then performs the effects. */
+export class RunDriver {
+  private readonly bell = new Bell();
+  private readonly performing = new Map<string, AbortController>();
+  private signalled = false;
+  private handingOver = false;
+  private abandoned = false;
+  /** Whether there is something to decide even with no new input. */
+  private more = true;
+
+  constructor(
+    private readonly host: DriverHost,
+    private readonly graph: Graph,
+    private position: Position,
+    private readonly deliveries: Delivery[] = [],
+  ) {}
+
+  /** Drives until the run ends, rests, is handed over or is lost to another owner. */
+  async drive(): Promise<void> {
+    try {
+      while (!this.abandoned) {
+        if (this.signalled) await this.fetchSignals();
+        const mayLeave = this.handingOver && this.performing.size === 0;
+        if (!this.more && this.deliveries.length === 0 && !mayLeave) await this.bell.sleep(Infinity);
+        else if (!(await this.commitNext())) return;
+      }
+    } finally {
+      this.abandon();
+    }
+  }
+
+  signal(): void {
+    this.signalled = true;
+    this.bell.ring();
+  }
+
+  /** Records the effects that are under way as they finish, starts no more, and queues the run for another worker. */
+  handOver(): void {
+    this.handingOver = true;
+    this.bell.ring();
+  }
+
+  abandon(): void {
+    this.abandoned = true;
+    for (const effect of this.performing.values()) effect.abort();
+    this.performing.clear();
+    this.bell.ring();
+  }
+
+  private async fetchSignals(): Promise<void> {
+    this.signalled = false;
+    this.deliveries.unshift(...(await this.host.dueSignals(this.position.tenant, this.position.id)));
+  }
+
+  /** False when this worker no longer has the run afterwards. */
+  private async commitNext(): Promise<boolean> {
+    const deliveries = this.deliveries.splice(0);
+    const inputs = deliveries.map(({ input }) => input);
+    if (this.position.bytes > LIMITS.runBytes) inputs.push(TOO_LARGE);
+    const { state, events, more } = advance(
+      this.graph,
+      this.position.state,
+      inputs,
+      this.handingOver ? 0 : COMMIT_BUDGET,
+    );
+    const calls = callsOf(state);
+    const leave = this.handingOver && this.performing.size === 0;
+    const next: Change['next'] = state.ended ? 'rest' : leave ? 'queue' : more || calls.length > 0 ? 'drive' : 'rest';
+
+    const commit = prepareCommit(this.position, {
+      worker: this.host.worker,
+      state,
+      events,
+      next,
+      progressed: deliveries.some(({ performed }) => performed),
+      consumed: deliveries.flatMap(({ key }) => key ?? []),
+      children: deliveries.flatMap(({ input, child }) => (child && events.includes(input) ? [child] : [])),
+    });
+    if ((await this.host.append(commit)) !== 'stored' || next !== 'drive') return false;
+    this.position = commit.after;
+    this.more = more && !this.handingOver;
+    if (!more && !this.abandoned) this.reconcile(calls);
+    return true;
+  }
+
+  private reconcile(wanted: CallEffect[]): void {
+    for (const [key, effect] of this.performing) {
+      if (wanted.some((call) => call.key === key)) continue;
+      effect.abort();
+      this.performing.delete(key);
+    }
+    // One that finished during the commit has left `performing`, but its result is not recorded yet.
+    const answered = new Set(this.deliveries.map(({ input, performed }) => performed && input.step));
+    for (const call of wanted) {
+      if (!this.performing.has(call.key) && !answered.has(call.step)) void this.perform(call);
+    }
+  }
+
+  private async perform(call: CallEffect): Promise<void> {
+    const { tenant, id: run, state } = this.position;
+    const effect = new AbortController();
+    this.performing.set(call.key, effect);
+    const idempotencyKey = `${run}.${call.step}.${call.index}`;
+    const { outcome, child } = await this.host.performer.perform(call, {
+      tenant,
+      run,
+      state,
+      idempotencyKey,
+      signal: effect.signal,
+    });
+    if (effect.signal.aborted) return;
+    this.performing.delete(call.key);
+    this.deliveries.push({ input: outcomeEvent(call, outcome), child, performed: true });
+    this.bell.ring();
+  }
+}

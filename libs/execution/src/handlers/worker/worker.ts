@@ -1,0 +1,204 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { Injectable, type BeforeApplicationShutdown, type OnApplicationBootstrap } from '@nestjs/common';
+import { BackgroundLoop, Database, isUnavailable, Log, Settings } from '#platform';
+import { Appender, type Appended } from '../../infra/appender.js';
+import { positionOf, queuedCommit, type Commit, type NewRun } from '../../infra/commit.js';
+import { Performer } from '../../infra/effects/performer.js';
+import { CRASHES, Lease, type Claim } from '../../infra/lease.js';
+import { readDueSignals } from '../../infra/run-rows.js';
+import { RunWatch } from '../../infra/run-watch.js';
+import { RunDriver, type DriverHost } from './run-driver.js';
+import { RunLoader } from './run-loader.js';
+
+const POLL_MS = 250;
+const LONGEST_RENEWAL_MS = 2000;
+const CLAIMS_PER_PASS = 64;
+/** How long a client's start waits for a database that is away. */
+const START_PATIENCE_MS = 5000;
+/** How long effects under way may take to finish when the process stops. */
+const HANDOVER_MS = 5000;
+
+interface Held {
+  epoch: number;
+  driver?: RunDriver;
+  done?: Promise<void>;
+}
+
+/** Holds this process's runs: it takes new and queued ones while it has room, and keeps none that it does not drive. */
+@Injectable()
+export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown {
+  private readonly lease: Lease;
+  private readonly loop: BackgroundLoop;
+  private readonly host: DriverHost;
+  private readonly held = new Map<string, Held>();
+  /** Runs that were dropped because driving them threw. */
+  private readonly blamed = new Set<string>();
+  private accepting = false;
+  private stopped = false;
+  private renewAt = 0;
+  /** Queued runs came first, so a new one must not pass them. */
+  private backlog = false;
+  /** A run that may be killing its processes waits for this one to be empty, or has it to itself. */
+  private suspect: { id?: string } | undefined;
+
+  constructor(
+    db: Database,
+    performer: Performer,
+    private readonly settings: Settings,
+    private readonly appender: Appender,
+    private readonly loader: RunLoader,
+    private readonly watch: RunWatch,
+    private readonly log: Log,
+  ) {
+    this.lease = new Lease(db, settings.env.RUNLEDGER_LEASE_SECONDS);
+    this.loop = new BackgroundLoop('The worker', POLL_MS, log, () => this.pass());
+    this.host = {
+      worker: this.lease.worker,
+      performer,
+      append: (commit) => this.append(commit, () => !this.stopped),
+      dueSignals: (tenant, run) =>
+        db
+          .inTenant({ tenant }, (tx) => readDueSignals(tx, run))
+          // They stay stored, and the next pass points to them again.
+          .catch((error: unknown) => (isUnavailable(error) ? [] : Promise.reject(error as Error))),
+    };
+  }
+
+  async onApplicationBootstrap(): Promise<void> {
+    if (!this.settings.hasRole('worker')) return;
+    await this.renew();
+    this.accepting = true;
+    this.loop.start();
+  }
+
+  async beforeApplicationShutdown(): Promise<void> {
+    if (!this.accepting) return;
+    this.accepting = false;
+    for (const { driver } of this.held.values()) driver?.handOver();
+    const allDone = (): Promise<unknown> => Promise.all([...this.held.values()].flatMap(({ done }) => done ?? []));
+    await Promise.race([allDone(), delay(HANDOVER_MS, undefined, { ref: false })]);
+    this.stopped = true;
+    await this.loop.stop();
+    for (const { driver } of this.held.values()) driver?.abandon();
+    await allDone();
+    await this.lease.retire().catch((error: unknown) => this.log.error('The lease is left to run out', error));
+  }
+
+  holds(id: string): boolean {
+    return this.held.has(id);
+  }
+
+  /** Looks for signals and queued runs now, not at the next interval. */
+  nudge(): void {
+    this.loop.nudge();
+  }
+
+  /** Stores a new run, and drives it at once if there is room. False if its idempotency key is taken. */
+  async submit(run: NewRun): Promise<boolean> {
+    const deadline = performance.now() + START_PATIENCE_MS;
+    const store = (commit: Commit): Promise<Appended> => this.append(commit, () => performance.now() < deadline);
+    if (this.room() === 0 || this.backlog) return (await store(queuedCommit(run))) !== 'refused';
+
+    const first = await new Promise<Appended>((resolve, reject) => {
+      const append = (commit: Commit): Promise<Appended> => {
+        if (commit.entry.seqBefore !== 0) return this.host.append(commit);
+        const appended = store(commit);
+        resolve(appended);
+        return appended;
+      };
+      const driver = new RunDriver({ ...this.host, append }, run.graph, positionOf(run));
+      this.hold({ ...run, epoch: 1 }, () => driver, reject);
+    });
+    return first !== 'refused';
+  }
+
+  private room(): number {
+    return this.accepting && !this.suspect ? Math.max(0, this.settings.env.RUNLEDGER_WORKER_SLOTS - this.held.size) : 0;
+  }
+
+  private hold(
+    run: Omit<Claim, 'crashes'>,
+    driverOf: () => RunDriver | Promise<RunDriver>,
+    failed?: (error: unknown) => void,
+  ): void {
+    const { tenant, id, epoch } = run;
+    // After a spell without the lease, this process may claim a run that it still thinks it has.
+    this.held.get(id)?.driver?.abandon();
+    const held: Held = { epoch };
+    this.held.set(id, held);
+    held.done = (async () => {
+      try {
+        held.driver = await driverOf();
+        if (!this.accepting) held.driver.handOver();
+        await held.driver.drive();
+      } catch (error) {
+        failed?.(error);
+        if (!isUnavailable(error)) {
+          this.log.error('A run could not be driven, and goes back to the queue', error, { tenant, run: id });
+          this.blamed.add(id);
+        }
+        this.renewAt = 0;
+      }
+      if (this.held.get(id) === held) this.held.delete(id);
+      if (this.suspect?.id === id) this.suspect = undefined;
+      if (this.backlog || this.suspect) this.nudge();
+    })();
+  }
+
+  private resume(claim: Claim): void {
+    this.hold(claim, async () => {
+      const { graph, position, deliveries } = await this.loader.load(claim);
+      return new RunDriver(this.host, graph, position, deliveries);
+    });
+  }
+
+  private async append(commit: Commit, patient: () => boolean): Promise<Appended> {
+    const appended = await this.appender.append(commit, patient);
+    const { after, entry, signals, children } = commit;
+    const { id, state } = after;
+    if (appended === 'refused') return appended;
+    this.watch.committed(id, state.ended && { state, at: new Date(commit.at).toISOString() });
+    if (entry.next === 'rest' && !state.ended) this.loader.rested(after);
+    if (entry.progressed && this.suspect?.id === id) this.suspect = undefined;
+    if (entry.next === 'queue' || children.length > 0) this.nudge();
+    for (const { delayMs } of signals) if (delayMs < POLL_MS) setTimeout(this.loop.nudge, delayMs).unref();
+    return appended;
+  }
+
+  private async pass(): Promise<boolean> {
+    if (performance.now() >= this.renewAt) await this.renew();
+    for (const id of await this.lease.deliverSignals()) this.held.get(id)?.driver?.signal();
+    if (this.suspect && !this.suspect.id && this.accepting) await this.trySuspect();
+
+    const most = Math.min(this.room(), CLAIMS_PER_PASS);
+    const claims = most > 0 ? await this.lease.claim(most) : [];
+    for (const claim of claims) this.resume(claim);
+    this.backlog = claims.length === most;
+    return this.backlog && most > 0;
+  }
+
+  private async trySuspect(): Promise<void> {
+    const [claim] = this.held.size === 0 ? await this.lease.claim(1, true) : [];
+    if (claim) {
+      this.log.warn(`A run has outlived ${claim.crashes} owners and is tried alone; at ${CRASHES.fatal} it fails`, {
+        run: claim.id,
+      });
+      this.suspect = { id: claim.id };
+      this.resume(claim);
+    } else if (!(await this.lease.suspectWaits())) {
+      this.suspect = undefined;
+    }
+  }
+
+  private async renew(): Promise<void> {
+    const interval = Math.min((this.settings.env.RUNLEDGER_LEASE_SECONDS * 1000) / 3, LONGEST_RENEWAL_MS);
+    this.renewAt = performance.now() + interval;
+    const blamed = new Set(this.blamed);
+    // Ours in the database but not driven here: its driver threw, or the acknowledgement of its claim was lost.
+    for (const owned of await this.lease.renew()) {
+      if (this.held.get(owned.id)?.epoch !== owned.epoch) await this.lease.release(owned, this.blamed.has(owned.id));
+    }
+    for (const id of blamed) this.blamed.delete(id);
+    if (!this.suspect && (await this.lease.suspectWaits())) this.suspect = {};
+  }
+}

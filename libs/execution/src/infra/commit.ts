@@ -1,0 +1,140 @@
+import { EMPTY_HEAD, seal, type Head, type SealedEvent } from '#platform';
+import { effectsOf, type SignalEffect } from '../domain/effects.js';
+import type { RunEvent, RunStarted } from '../domain/events.js';
+import { begin } from '../domain/evolve.js';
+import type { Graph } from '../domain/graph.js';
+import { statusOf, type RunState } from '../domain/state.js';
+import { streamOf } from './run-ids.js';
+import { indexKey } from './run-rows.js';
+
+/** A run that may start, and is not stored yet. */
+export interface NewRun {
+  tenant: string;
+  id: string;
+  start: RunStarted;
+  graph: Graph;
+}
+
+/** A run as its last commit left it. */
+export interface Position {
+  tenant: string;
+  id: string;
+  epoch: number;
+  head: Head;
+  state: RunState;
+  /** The size of its payloads so far. */
+  bytes: number;
+}
+
+export interface Change {
+  worker: string | null;
+  state: RunState;
+  events: readonly RunEvent[];
+  /** After the commit the worker drives on, leaves the run to any worker, or lets it rest until a signal comes. */
+  next: 'drive' | 'queue' | 'rest';
+  /** An effect gave its result, so the run is not one that kills its process. */
+  progressed?: boolean;
+  consumed?: readonly string[];
+  children?: readonly NewRun[];
+}
+
+/** One run's part of a group commit. `entry` is what `execution.append` reads. */
+export interface Commit {
+  entry: Record<string, unknown>;
+  events: SealedEvent[];
+  signals: SignalEffect[];
+  children: Commit[];
+  after: Position;
+  bytes: number;
+  at: number;
+}
+
+export function positionOf({ tenant, id, start }: NewRun): Position {
+  return { tenant, id, epoch: 1, head: EMPTY_HEAD, state: begin(start), bytes: 0 };
+}
+
+function creation({ actor, facts, data }: RunStarted): Record<string, unknown> {
+  const { revision, agent, workflow, version, parent } = facts;
+  const labels = data.labels && JSON.stringify(data.labels);
+  const labelKeys = data.labels && Object.entries(data.labels).map((pair) => indexKey(...pair));
+  const startKey = data.idempotency && indexKey(data.idempotency.key);
+  return {
+    revision,
+    agent,
+    workflow,
+    version,
+    parent,
+    userId: actor,
+    userCode: data.user,
+    labels,
+    labelKeys,
+    startKey,
+  };
+}
+
+/** Stores the signals that the new state asks for, and takes back the timers that it no longer does. */
+function signalChanges({ id, state: before }: Position, after: RunState): { added: SignalEffect[]; dropped: string[] } {
+  const signalsOf = (state: RunState): SignalEffect[] =>
+    effectsOf(id, state).filter((effect) => effect.kind === 'signal');
+  const lacking = (from: SignalEffect[], others: SignalEffect[]): SignalEffect[] =>
+    from.filter(({ key, run }) => !others.some((other) => other.key === key && other.run === run));
+  const [old, current] = [signalsOf(before), signalsOf(after)];
+  return { added: lacking(current, old), dropped: lacking(old, current).flatMap(({ key, run }) => (run ? [] : [key])) };
+}
+
+const orNothing = <T>(list: T[]): T[] | undefined => (list.length > 0 ? list : undefined);
+
+/** Seals a change onto a run's chain. The first commit of a run also holds its RunStarted. */
+export function prepareCommit(before: Position, change: Change): Commit {
+  const { tenant, id, epoch } = before;
+  const { worker, state, next, progressed } = change;
+  const isNew = before.head.seq === 0;
+  const now = new Date();
+  const at = now.toISOString();
+  const name = { tenant, stream: streamOf(id) };
+
+  let { head } = before;
+  let bytes = 0;
+  const events = (isNew ? [state.start, ...change.events] : change.events).map((event) => {
+    const sealed = seal(name, head, event, at);
+    head = { seq: sealed.seq, hash: sealed.hash };
+    bytes += sealed.payload?.length ?? 0;
+    return sealed;
+  });
+
+  const { added, dropped } = signalChanges(before, state);
+  const entry = {
+    tenant,
+    run: id,
+    worker,
+    epoch,
+    seqBefore: before.head.seq,
+    ...head,
+    status: statusOf(state),
+    next,
+    progressed,
+    ...state.usage,
+    endedAt: state.ended && at,
+    consumed: orNothing([...(change.consumed ?? []), ...dropped]),
+    signals: orNothing(
+      added.map(({ run = id, key, delayMs, input }) => ({ run, key, delayMs, input: JSON.stringify(input) })),
+    ),
+    ...(isNew && creation(state.start)),
+  };
+  const after = { tenant, id, epoch, head, state, bytes: before.bytes + bytes };
+  return {
+    entry,
+    events,
+    signals: added,
+    children: (change.children ?? []).map(queuedCommit),
+    after,
+    bytes,
+    at: now.getTime(),
+  };
+}
+
+/** Stores a new run for any worker to take. */
+export function queuedCommit(run: NewRun): Commit {
+  const position = positionOf(run);
+  return prepareCommit(position, { worker: null, state: position.state, events: [], next: 'queue' });
+}

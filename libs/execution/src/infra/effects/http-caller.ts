@@ -1,0 +1,94 @@
+import { MIMEType } from 'node:util';
+import { Injectable } from '@nestjs/common';
+import { callToken, revealSecret } from '#contract/identity';
+import { OutboundClient, OutboundError, Questions, type OutboundResponse } from '#platform';
+import { failed } from '../../domain/effects.js';
+import type { HttpCall, Outcome } from '../../domain/events.js';
+import type { Attempt } from './attempt.js';
+import { excerpt, redacted } from './redaction.js';
+import { mayPass, retryAfterMs } from './refusals.js';
+
+const utf8 = new TextDecoder();
+
+function textOf({ headers, body }: OutboundResponse): string {
+  const type = headers['content-type'] ?? '';
+  const charset = /charset=/i.test(type) ? new MIMEType(type).params.get('charset') : null;
+  return (charset ? new TextDecoder(charset) : utf8).decode(body);
+}
+
+function outcomeOf(response: OutboundResponse, origin: string, secrets: string[]): Outcome {
+  const { status, headers } = response;
+  let body: string;
+  try {
+    body = redacted(textOf(response), secrets);
+  } catch {
+    return failed(
+      'unreadable-response',
+      `${origin} answered with status ${status}, in a content type or charset that is not known`,
+    );
+  }
+  if (status >= 200 && status < 300) return { type: 'HttpResponded', facts: { status }, data: { body } };
+  const message = `${origin} answered with status ${status}${body.trim() && `: ${excerpt(body)}`}`;
+  return failed(
+    'http-status',
+    message,
+    mayPass(status),
+    retryAfterMs((name) => headers[name]),
+  );
+}
+
+@Injectable()
+export class HttpCaller {
+  constructor(
+    private readonly questions: Questions,
+    private readonly outbound: OutboundClient,
+  ) {}
+
+  async call(call: HttpCall<string>, { tenant, state, idempotencyKey, signal }: Attempt): Promise<Outcome> {
+    const url = URL.parse(call.url);
+    if (!url) return failed('invalid-url', `${excerpt(call.url)} is not a valid URL`);
+    if (url.username || url.password)
+      return failed('invalid-url', 'Its URL holds a login; store that as a secret and name it in `credential`');
+
+    const { actor: user, facts } = state.start;
+    const token = await this.questions.ask(callToken, {
+      tenant,
+      user,
+      audience: url.origin,
+      agent: facts.agent ?? null,
+    });
+    if (!token) return failed('user-deleted', "The run's user has been deleted");
+    const secrets = [token];
+    const credentials: [string, string][] = [['authorization', `Bearer ${token}`]];
+    if (call.credential !== undefined) {
+      const secret = await this.questions.ask(revealSecret, { tenant, code: call.credential });
+      if (!secret) return failed('unknown-secret', `There is no secret "${call.credential}"`);
+      if (secret.origin !== url.origin) {
+        return failed('wrong-origin', `The secret "${secret.code}" is for ${secret.origin}, not for ${url.origin}`);
+      }
+      secrets.push(secret.value);
+      credentials.push([secret.header.toLowerCase(), secret.prefix + secret.value]);
+    }
+
+    const headers = { 'idempotency-key': idempotencyKey, 'user-agent': 'Runledger' };
+    try {
+      const response = await this.outbound.request({
+        url,
+        method: call.method,
+        headers: call.body ? { ...headers, 'content-type': 'application/json' } : headers,
+        credentials: Object.fromEntries(credentials),
+        body: call.body || undefined,
+        timeoutMs: call.timeout,
+        signal,
+      });
+      return outcomeOf(response, url.origin, secrets);
+    } catch (error) {
+      if (!(error instanceof OutboundError)) throw error;
+      return failed(
+        error.code,
+        redacted(error.message, secrets),
+        error.code === 'timeout' || error.code === 'connection-failed',
+      );
+    }
+  }
+}

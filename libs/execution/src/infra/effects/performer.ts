@@ -1,0 +1,107 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { Injectable } from '@nestjs/common';
+import { currentUser } from '#contract/identity';
+import { findPassages } from '#contract/retrieval';
+import { distinct, LIMITS, RunledgerError } from '#kernel';
+import { isUnavailable, Log, Questions } from '#platform';
+import { failed, type CallEffect } from '../../domain/effects.js';
+import type { Outcome, SearchRequest } from '../../domain/events.js';
+import type { NewRun } from '../commit.js';
+import { Models } from '../models/models.js';
+import { RunStarter } from '../run-starter.js';
+import type { Attempt } from './attempt.js';
+import { HttpCaller } from './http-caller.js';
+
+const PAUSE_MS = 500;
+const PATIENCE_MS = 10 * 60 * 1000;
+
+export interface Performed {
+  outcome: Outcome;
+  /** A child run, to be stored in the same commit as the outcome. */
+  child?: NewRun;
+}
+
+/** Performs one attempt at an effect. Whatever happens, it gives an outcome. */
+@Injectable()
+export class Performer {
+  constructor(
+    private readonly questions: Questions,
+    private readonly http: HttpCaller,
+    private readonly models: Models,
+    private readonly starter: RunStarter,
+    private readonly log: Log,
+  ) {}
+
+  async perform(call: CallEffect, attempt: Attempt): Promise<Performed> {
+    const deadline = performance.now() + PATIENCE_MS;
+    for (;;) {
+      try {
+        return await this.dispatch(call, attempt);
+      } catch (error) {
+        // Our own database is only asked before anything goes out, so waiting for it repeats nothing.
+        if (!isUnavailable(error) || attempt.signal.aborted || performance.now() > deadline) {
+          return { outcome: this.failureOf(error, attempt) };
+        }
+        await delay(PAUSE_MS);
+      }
+    }
+  }
+
+  private failureOf(error: unknown, { tenant, run, signal }: Attempt): Outcome {
+    if (error instanceof RunledgerError) return failed(error.code, error.message);
+    if (!signal.aborted) this.log.error('An effect failed unexpectedly', error, { tenant, run });
+    return failed('internal', "Something went wrong; the server's log has the cause");
+  }
+
+  private async dispatch({ request, node, step, passages }: CallEffect, attempt: Attempt): Promise<Performed> {
+    switch (request.type) {
+      case 'SearchRequested':
+        return { outcome: await this.search(request.data, attempt) };
+      case 'ModelRequested':
+        return { outcome: await this.models.complete(request.data, passages, attempt) };
+      case 'HttpRequested':
+        return { outcome: await this.http.call(request.data, attempt) };
+      case 'ChildRequested':
+        return this.startChild(request.data.agent, node, step, attempt);
+      case 'DelegateCalled':
+        throw new Error('The engine calls delegates itself');
+    }
+  }
+
+  private async search(request: SearchRequest<string>, { tenant, state }: Attempt): Promise<Outcome> {
+    const data = await this.questions.ask(findPassages, { ...request, tenant, user: state.start.actor });
+    return {
+      type: 'SearchCompleted',
+      facts: { documents: distinct(data.passages.map(({ document }) => document)) },
+      data,
+    };
+  }
+
+  private async startChild(
+    code: string,
+    node: string,
+    step: number,
+    { tenant, run, state }: Attempt,
+  ): Promise<Performed> {
+    const { actor, facts, data } = state.start;
+    const depth = (facts.depth ?? 0) + 1;
+    if (depth > LIMITS.agentDepth)
+      return { outcome: failed('depth-limit', `Agents may call agents only ${LIMITS.agentDepth} deep`) };
+    const user = await this.questions.ask(currentUser, { tenant, id: actor });
+    if (!user) return { outcome: failed('user-deleted', "The run's user has been deleted") };
+
+    const child = await this.starter.admit({
+      tenant,
+      user,
+      kind: 'agent',
+      code,
+      inputFor: (agent) => {
+        const declared = [...state.variables].filter(([name]) => agent?.inputVariables.includes(name));
+        return Object.fromEntries(declared.map(([name, { value }]) => [name, value]));
+      },
+      labels: data.labels,
+      lineage: { parent: run, parentNode: node, parentRunStep: step, depth },
+    });
+    return { outcome: { type: 'ChildStarted', facts: { child: child.id } }, child };
+  }
+}

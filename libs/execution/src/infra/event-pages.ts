@@ -1,0 +1,75 @@
+import type { Page } from '#kernel';
+import { EVENT_COLUMNS, type EventRow, type Transaction } from '#platform';
+import type { RunEventView } from '../contract/index.js';
+import { viewOf } from '../domain/event-view.js';
+import { asText, valueAt, type Ref } from '../domain/text.js';
+import { toEvent, type RunRow } from './run-rows.js';
+
+/** Pages end early at about this size, since references can make a small event read as a large one. */
+const PAGE_CHARACTERS = 16 * 1024 * 1024;
+
+type Row = EventRow & { run: string };
+
+function readRanges(tx: Transaction, runs: RunRow[], after: number, limit: number, size: number): Promise<Row[]> {
+  return tx.query(
+    `SELECT run, ${EVENT_COLUMNS} FROM (
+       SELECT e.*, sum(coalesce(octet_length(payload), 0)) OVER (PARTITION BY run ORDER BY seq)
+         - coalesce(octet_length(payload), 0) AS bytes_before
+       FROM unnest($2::uuid[], $3::int[]) AS wanted (id, head), LATERAL (
+         SELECT * FROM execution.events WHERE tenant = $1 AND run = wanted.id AND seq > $4 AND seq <= wanted.head
+         ORDER BY seq LIMIT $5
+       ) e
+     ) sized WHERE bytes_before < $6 ORDER BY run, seq`,
+    [tx.tenant, runs.map((run) => run.id), runs.map((run) => run.headSeq), after, limit, size],
+  );
+}
+
+/** The payloads that these events refer to, by run and sequence number. */
+async function readReferred(tx: Transaction, rows: Row[]): Promise<Map<string, unknown>> {
+  const wanted = new Map<string, [string, number]>();
+  for (const row of rows) {
+    viewOf(toEvent(row), ({ seq }) => {
+      wanted.set(`${row.run} ${seq}`, [row.run, seq]);
+      return '';
+    });
+  }
+  if (wanted.size === 0) return new Map();
+  const found = await tx.query<Pick<Row, 'run' | 'seq' | 'payload'>>(
+    `SELECT e.* FROM unnest($2::uuid[], $3::int[]) AS wanted (id, n), LATERAL (
+       SELECT run, seq, payload FROM execution.events WHERE tenant = $1 AND run = wanted.id AND seq = wanted.n LIMIT 1
+     ) e`,
+    [tx.tenant, [...wanted.values()].map(([run]) => run), [...wanted.values()].map(([, seq]) => seq)],
+  );
+  return new Map(found.map(({ run, seq, payload }) => [`${run} ${seq}`, JSON.parse(payload ?? 'null')]));
+}
+
+/** A page of events for each run, in two statements however many runs there are. */
+export async function readEventPages(
+  tx: Transaction,
+  runs: RunRow[],
+  after: number,
+  limit: number,
+): Promise<Map<string, Page<RunEventView>>> {
+  const size = Math.ceil(PAGE_CHARACTERS / Math.max(runs.length, 1));
+  const rows = await readRanges(tx, runs, after, limit, size);
+  const referred = await readReferred(tx, rows);
+  const pages = new Map(runs.map((run) => [run.id, { items: [] as RunEventView[], size: 0, head: run.headSeq }]));
+  for (const row of rows) {
+    const page = pages.get(row.run);
+    if (!page || page.size >= size) continue;
+    const event = toEvent(row);
+    const view = viewOf(event, ({ seq, path }: Ref) => {
+      const value = valueAt(referred.get(`${row.run} ${seq}`), path);
+      page.size += asText(value).length;
+      return value;
+    });
+    const { seq, type, at, hash } = row;
+    page.items.push({ seq, type, at, actor: event.actor, node: event.node, step: event.step, ...view, hash });
+  }
+  return new Map(
+    [...pages].map(([id, { items, head }]) => {
+      const last = items.at(-1)?.seq ?? head;
+      return [id, { items, next: last < head ? String(last) : null }];
+    }),
+  );
+}

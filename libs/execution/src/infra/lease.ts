@@ -1,0 +1,55 @@
+import { randomUUID } from 'node:crypto';
+import type { Database } from '#platform';
+import { ENGINE_REVISION } from '../domain/decide.js';
+
+/** From this many dead owners on, a run is tried with no other in the process; at the last count it fails. */
+export const CRASHES = { suspect: [3, 4], fatal: 5 };
+
+export interface Owned {
+  tenant: string;
+  id: string;
+  epoch: number;
+}
+
+export interface Claim extends Owned {
+  crashes: number;
+}
+
+/** One process's hold on its runs. The SQL is in the migration for leases. */
+export class Lease {
+  readonly worker = randomUUID();
+
+  constructor(
+    private readonly db: Database,
+    private readonly seconds: number,
+  ) {}
+
+  /** Also frees the runs of dead workers, and gives the runs that the database has down as ours. */
+  renew(): Promise<Owned[]> {
+    // The embedded database has one process, so any other lease there is a dead one's.
+    return this.db.call('execution.renew_lease', [this.worker, this.seconds, this.db.embedded]);
+  }
+
+  claim(most: number, suspects = false): Promise<Claim[]> {
+    return this.db.call('execution.claim_runs', [this.worker, most, ENGINE_REVISION, CRASHES.suspect, suspects]);
+  }
+
+  async suspectWaits(): Promise<boolean> {
+    const [row] = await this.db.call<{ waits: boolean }>('execution.suspect_waits', [ENGINE_REVISION, CRASHES.suspect]);
+    return row?.waits ?? false;
+  }
+
+  /** Wakes the resting runs for which a signal is due, and names ours that have one. */
+  async deliverSignals(): Promise<string[]> {
+    return (await this.db.call<{ id: string }>('execution.deliver_signals', [this.worker])).map(({ id }) => id);
+  }
+
+  /** A run that is blamed counts as having crashed its owner. */
+  async release({ tenant, id, epoch }: Owned, blamed: boolean): Promise<void> {
+    await this.db.call('execution.release_run', [this.worker, tenant, id, epoch, Number(blamed)]);
+  }
+
+  async retire(): Promise<void> {
+    await this.db.call('execution.retire_worker', [this.worker]);
+  }
+}

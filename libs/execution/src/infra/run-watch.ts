@@ -1,0 +1,49 @@
+import { Injectable } from '@nestjs/common';
+import { Bell } from '#platform';
+import type { RunState } from '../domain/state.js';
+
+/** A look at the database now and then covers for a commit that this process was not told of. */
+const LOOK_AGAIN_MS = 1000;
+
+export interface Ending {
+  state: RunState;
+  at: string;
+}
+
+export class Watcher {
+  /** Set when the run ended in this process, which spares reading it back. */
+  ending: Ending | undefined;
+  readonly bell = new Bell();
+
+  constructor(readonly close: () => void) {}
+
+  /** Returns when the run may have moved. */
+  changed(ms = LOOK_AGAIN_MS): Promise<void> {
+    return this.bell.sleep(Math.min(ms, LOOK_AGAIN_MS));
+  }
+}
+
+/** Tells those who wait for a run, or stream it, that it has new committed events. */
+@Injectable()
+export class RunWatch {
+  private readonly watchers = new Map<string, Set<Watcher>>();
+
+  watch(id: string, gone: AbortSignal): Watcher {
+    const all = this.watchers.get(id) ?? new Set();
+    const watcher: Watcher = new Watcher(() => {
+      gone.removeEventListener('abort', watcher.bell.ring);
+      all.delete(watcher);
+      if (all.size === 0) this.watchers.delete(id);
+    });
+    gone.addEventListener('abort', watcher.bell.ring);
+    this.watchers.set(id, all.add(watcher));
+    return watcher;
+  }
+
+  committed(id: string, ending?: Ending): void {
+    for (const watcher of this.watchers.get(id) ?? []) {
+      watcher.ending = ending;
+      watcher.bell.ring();
+    }
+  }
+}

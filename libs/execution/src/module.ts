@@ -1,0 +1,35 @@
+import { Module } from '@nestjs/common';
+import { withHandlers } from '#platform';
+import { RunCommands } from './handlers/runs/run-commands.js';
+import { RunEvents } from './handlers/runs/run-events.js';
+import { RunQueries } from './handlers/runs/run-queries.js';
+import { RunReader } from './handlers/runs/run-reader.js';
+import { RunReplay } from './handlers/runs/run-replay.js';
+import { RunLoader } from './handlers/worker/run-loader.js';
+import { Worker } from './handlers/worker/worker.js';
+import { Appender } from './infra/appender.js';
+import { HttpCaller } from './infra/effects/http-caller.js';
+import { Performer } from './infra/effects/performer.js';
+import { Models } from './infra/models/models.js';
+import { Plans } from './infra/plans.js';
+import { RunStarter } from './infra/run-starter.js';
+import { RunWatch } from './infra/run-watch.js';
+
+@Module({
+  providers: [
+    Appender,
+    HttpCaller,
+    Models,
+    Performer,
+    RunLoader,
+    RunReader,
+    RunStarter,
+    RunWatch,
+    Worker,
+    ...withHandlers(Plans, RunCommands, RunEvents, RunQueries, RunReplay),
+  ],
+})
+export class ExecutionModule {
+  /** Its tables are written by functions and read with plain SQL. */
+  static readonly entities = [];
+}

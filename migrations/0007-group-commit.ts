@@ -1,0 +1,80 @@
+import { SqlMigration } from './sql-migration.js';
+import { spanningFunction } from './tenancy.js';
+
+/** Appends to many runs in one commit. Each entry is taken or refused whole, and the answer says which. */
+export class GroupCommit1798156800007 extends SqlMigration {
+  protected readonly sql = spanningFunction(
+    'execution.append',
+    `(entries json, entry_of int[], formats smallint[], seqs int[], types text[], times bigint[], actors text[],
+      nodes text[], steps int[], facts_of text[], digests text[], salts uuid[], payloads text[], hashes text[])
+     RETURNS TABLE (taken boolean[])`,
+    `DECLARE
+      e record;
+      accepted boolean[] := '{}';
+      tenants uuid[] := '{}';
+      runs uuid[] := '{}';
+      messages text[] := '{}';
+      ok boolean;
+    BEGIN
+      FOR e IN SELECT * FROM json_to_recordset(entries) AS x (
+        tenant uuid, run uuid, worker uuid, epoch int, "seqBefore" int, seq int, hash text, status text, next text,
+        progressed boolean, "inputTokens" float8, "outputTokens" float8, "endedAt" timestamptz, "parentOffset" int,
+        revision int, agent text, workflow text, version int, "userId" uuid, "userCode" text, parent uuid, labels text,
+        "labelKeys" text[], "startKey" text, consumed text[], signals json, messages text
+      ) LOOP
+        IF e."seqBefore" > 0 THEN
+          -- The fence: head, epoch and owner. IS NOT DISTINCT keeps the planner off the index of owners.
+          UPDATE execution.runs SET
+            head_seq = e.seq, head_hash = decode(e.hash, 'hex'), status = e.status, ended_at = e."endedAt",
+            input_tokens = e."inputTokens", output_tokens = e."outputTokens",
+            owner = CASE WHEN e.next = 'drive' THEN e.worker END, queued_at = CASE WHEN e.next = 'queue' THEN now() END,
+            crashes = CASE WHEN e.progressed THEN 0 ELSE crashes END
+          WHERE tenant = e.tenant AND id = e.run
+            AND head_seq = e."seqBefore" AND epoch = e.epoch AND owner IS NOT DISTINCT FROM e.worker;
+          ok := FOUND;
+        ELSIF e."parentOffset" IS NULL OR accepted[cardinality(accepted) + 1 - e."parentOffset"] THEN
+          -- A child run comes to be with its parent's ChildStarted, or not at all.
+          INSERT INTO execution.runs (
+            tenant, id, head_seq, head_hash, owner, queued_at, revision, status, agent, workflow, version,
+            user_id, user_code, parent, labels, input_tokens, output_tokens, ended_at, start_key
+          ) VALUES (
+            e.tenant, e.run, e.seq, decode(e.hash, 'hex'), CASE WHEN e.next = 'drive' THEN e.worker END,
+            CASE WHEN e.next = 'queue' THEN now() END, e.revision, e.status, e.agent, e.workflow, e.version,
+            e."userId", e."userCode", e.parent, e.labels, e."inputTokens", e."outputTokens", e."endedAt", e."startKey"
+          ) ON CONFLICT DO NOTHING;
+          ok := FOUND;
+          IF ok AND e."labelKeys" IS NOT NULL THEN
+            INSERT INTO execution.run_labels SELECT e.tenant, unnest(e."labelKeys"), e.run;
+          END IF;
+        ELSE
+          ok := false;
+        END IF;
+
+        accepted := accepted || ok;
+        tenants := tenants || e.tenant;
+        runs := runs || e.run;
+        CONTINUE WHEN NOT ok;
+        IF e.consumed IS NOT NULL THEN
+          DELETE FROM execution.signals WHERE tenant = e.tenant AND run = e.run AND key = ANY (e.consumed);
+        END IF;
+        IF e.signals IS NOT NULL THEN
+          INSERT INTO execution.signals
+          SELECT e.tenant, s.run, s.key, now() + s."delayMs" * interval '1 millisecond', s.input
+          FROM json_to_recordset(e.signals) AS s (run uuid, key text, "delayMs" float8, input text)
+          ON CONFLICT DO NOTHING;
+        END IF;
+        IF e.messages IS NOT NULL THEN messages := messages || e.messages; END IF;
+      END LOOP;
+
+      INSERT INTO execution.events (tenant, run, at, seq, step, format, type, actor, node, facts, hash, digest, salt, payload)
+      SELECT tenants[n], runs[n], timestamptz 'epoch' + ms * interval '1 millisecond', seq, step, format, type, actor, node,
+        facts, decode(hash, 'hex'), decode(digest, 'hex'), salt, payload
+      FROM unnest(entry_of, formats, seqs, types, times, actors, nodes, steps, facts_of, digests, salts, payloads, hashes)
+        AS u (n, format, seq, type, ms, actor, node, step, facts, digest, salt, payload, hash)
+      WHERE accepted[n];
+
+      IF cardinality(messages) > 0 THEN PERFORM platform.enqueue(array_to_string(messages, chr(10))); END IF;
+      RETURN QUERY SELECT accepted;
+    END`,
+  );
+}
