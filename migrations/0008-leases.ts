@@ -103,6 +103,28 @@ export class Leases1798156800008 extends SqlMigration {
     )}
     ALTER FUNCTION execution.claim_runs SET enable_hashjoin = off SET enable_mergejoin = off;
 
+    -- For a worker that is full: a cancellation or a time-out needs no slot, and must not wait for one.
+    ${spanningFunction(
+      'execution.claim_signalled',
+      `(worker uuid, most int, known_revision int, suspect_counts int[])
+       RETURNS TABLE (tenant uuid, id uuid, epoch int, crashes int)`,
+      `BEGIN
+        RETURN QUERY
+        WITH locked AS MATERIALIZED (
+          SELECT l.tenant, l.id FROM (SELECT DISTINCT tenant, run FROM execution.signals WHERE due_at <= now()) s, LATERAL (
+            SELECT r.tenant, r.id FROM execution.runs r
+            WHERE r.tenant = s.tenant AND r.id = s.run AND r.owner IS NULL AND r.ended_at IS NULL
+              AND r.revision <= known_revision AND r.crashes <> ALL (suspect_counts)
+            LIMIT 1 FOR UPDATE SKIP LOCKED
+          ) l LIMIT most
+        )
+        UPDATE execution.runs r SET owner = worker, queued_at = NULL, epoch = r.epoch + 1
+        FROM locked l WHERE r.tenant = l.tenant AND r.id = l.id
+        RETURNING r.tenant, r.id, r.epoch, r.crashes;
+      END`,
+    )}
+    ALTER FUNCTION execution.claim_signalled SET enable_hashjoin = off SET enable_mergejoin = off;
+
     CREATE INDEX runs_under_suspicion ON execution.runs (crashes) WHERE crashes > 0 AND queued_at IS NOT NULL;
     ${spanningFunction(
       'execution.suspect_waits',

@@ -8,7 +8,7 @@ export const LIMITS = {
   titleLength: 1000,
   listLength: 200,
   pageSize: 1000,
-  graphqlDepth: 10,
+  graphqlDepth: 20,
   waitSeconds: 300,
   labels: 20,
   nodes: 1000,

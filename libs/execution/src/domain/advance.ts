@@ -15,7 +15,7 @@ export interface Progress {
 }
 
 /** Bounds one commit, so that a long loop without effects neither holds the event loop nor fills the memory. */
-export const COMMIT_BUDGET = 400;
+const COMMIT_BUDGET = 400;
 const CHARACTERS_PER_EVENT = 4096;
 
 export function callsOf(state: RunState): CallEffect[] {

@@ -2,7 +2,7 @@ import type { Page } from '#kernel';
 import { EVENT_COLUMNS, type EventRow, type Transaction } from '#platform';
 import type { RunEventView } from '../contract/index.js';
 import { viewOf } from '../domain/event-view.js';
-import { asText, valueAt, type Ref } from '../domain/text.js';
+import { asText, valueAt, type Resolve } from '../domain/text.js';
 import { toEvent, type RunRow } from './run-rows.js';
 
 /** Pages end early at about this size, since references can make a small event read as a large one. */
@@ -24,11 +24,20 @@ function readRanges(tx: Transaction, runs: RunRow[], after: number, limit: numbe
   );
 }
 
+/** An event that has been tampered with may not read. Its header is still shown, and replay says what is wrong. */
+function readableView(row: Row, resolve: Resolve): ReturnType<typeof viewOf> {
+  try {
+    return viewOf(toEvent(row), resolve);
+  } catch {
+    return { data: { unreadable: true } };
+  }
+}
+
 /** The payloads that these events refer to, by run and sequence number. */
-async function readReferred(tx: Transaction, rows: Row[]): Promise<Map<string, unknown>> {
+async function readReferred(tx: Transaction, rows: Row[]): Promise<Map<string, () => unknown>> {
   const wanted = new Map<string, [string, number]>();
   for (const row of rows) {
-    viewOf(toEvent(row), ({ seq }) => {
+    readableView(row, ({ seq }) => {
       wanted.set(`${row.run} ${seq}`, [row.run, seq]);
       return '';
     });
@@ -40,7 +49,12 @@ async function readReferred(tx: Transaction, rows: Row[]): Promise<Map<string, u
      ) e`,
     [tx.tenant, [...wanted.values()].map(([run]) => run), [...wanted.values()].map(([, seq]) => seq)],
   );
-  return new Map(found.map(({ run, seq, payload }) => [`${run} ${seq}`, JSON.parse(payload ?? 'null')]));
+  return new Map(
+    found.map(({ run, seq, payload }) => {
+      let parsed: unknown;
+      return [`${run} ${seq}`, (): unknown => (parsed ??= JSON.parse(payload ?? 'null'))];
+    }),
+  );
 }
 
 /** A page of events for each run, in two statements however many runs there are. */
@@ -57,14 +71,22 @@ export async function readEventPages(
   for (const row of rows) {
     const page = pages.get(row.run);
     if (!page || page.size >= size) continue;
-    const event = toEvent(row);
-    const view = viewOf(event, ({ seq, path }: Ref) => {
-      const value = valueAt(referred.get(`${row.run} ${seq}`), path);
+    const view = readableView(row, ({ seq, path }) => {
+      const value = valueAt(referred.get(`${row.run} ${seq}`)?.(), path);
       page.size += asText(value).length;
       return value;
     });
     const { seq, type, at, hash } = row;
-    page.items.push({ seq, type, at, actor: event.actor, node: event.node, step: event.step, ...view, hash });
+    page.items.push({
+      seq,
+      type,
+      at,
+      actor: row.actor ?? undefined,
+      node: row.node ?? undefined,
+      step: row.step ?? undefined,
+      ...view,
+      hash,
+    });
   }
   return new Map(
     [...pages].map(([id, { items, head }]) => {

@@ -34,6 +34,10 @@ export class Lease {
     return this.db.call('execution.claim_runs', [this.worker, most, ENGINE_REVISION, CRASHES.suspect, suspects]);
   }
 
+  claimSignalled(most: number): Promise<Claim[]> {
+    return this.db.call('execution.claim_signalled', [this.worker, most, ENGINE_REVISION, CRASHES.suspect]);
+  }
+
   async suspectWaits(): Promise<boolean> {
     const [row] = await this.db.call<{ waits: boolean }>('execution.suspect_waits', [ENGINE_REVISION, CRASHES.suspect]);
     return row?.waits ?? false;

@@ -1,6 +1,7 @@
 import DataLoader from 'dataloader';
 import {
   getNullableType,
+  GraphQLError,
   GraphQLObjectType,
   GraphQLSchema,
   type GraphQLFieldConfig,
@@ -79,7 +80,13 @@ class SchemaBuilder {
     context: RequestContext,
   ): Promise<AsyncIterableIterator<unknown>> {
     const end = new AbortController();
-    const items = await this.dispatcher.subscribe(operation, context.authorization, given(args), end);
+    const items = await this.dispatcher
+      .subscribe(operation, context.authorization, given(args), end)
+      .catch((error: unknown) => {
+        // Errors on a WebSocket do not pass the endpoint's formatter.
+        const { detail, ...extensions } = this.dispatcher.problemOf(error);
+        throw new GraphQLError(detail, { extensions });
+      });
     const iterator = items[Symbol.asyncIterator]();
     const stoppable: AsyncIterableIterator<unknown> = {
       next: () => iterator.next(),

@@ -1,6 +1,6 @@
 import { LIMITS } from '#kernel';
 import { Bell } from '#platform';
-import { advance, callsOf, COMMIT_BUDGET } from '../../domain/advance.js';
+import { advance, callsOf, type Progress } from '../../domain/advance.js';
 import { outcomeEvent, type CallEffect } from '../../domain/effects.js';
 import type { Input } from '../../domain/events.js';
 import type { Graph } from '../../domain/graph.js';
@@ -90,15 +90,11 @@ export class RunDriver {
     const deliveries = this.deliveries.splice(0);
     const inputs = deliveries.map(({ input }) => input);
     if (this.position.bytes > LIMITS.runBytes) inputs.push(TOO_LARGE);
-    const { state, events, more } = advance(
-      this.graph,
-      this.position.state,
-      inputs,
-      this.handingOver ? 0 : COMMIT_BUDGET,
-    );
+    const { state, events, more } = this.progress(inputs);
     const calls = callsOf(state);
+    const busy = more || calls.length > 0;
     const leave = this.handingOver && this.performing.size === 0;
-    const next: Change['next'] = state.ended ? 'rest' : leave ? 'queue' : more || calls.length > 0 ? 'drive' : 'rest';
+    const next: Change['next'] = !busy ? 'rest' : leave ? 'queue' : 'drive';
 
     const commit = prepareCommit(this.position, {
       worker: this.host.worker,
@@ -114,6 +110,13 @@ export class RunDriver {
     this.more = more && !this.handingOver;
     if (!more && !this.abandoned) this.reconcile(calls);
     return true;
+  }
+
+  /** In a handover, a request is left for the next owner to record, since this one would not perform it. */
+  private progress(inputs: Input[]): Progress {
+    const progress = advance(this.graph, this.position.state, inputs);
+    const asksForMore = this.handingOver && (progress.more || callsOf(progress.state).length > 0);
+    return asksForMore ? advance(this.graph, this.position.state, inputs, 0) : progress;
   }
 
   private reconcile(wanted: CallEffect[]): void {

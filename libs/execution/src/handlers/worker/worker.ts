@@ -145,10 +145,13 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
     })();
   }
 
-  private resume(claim: Claim): void {
+  /** Without a slot the run takes in its signals, and goes back to the queue if it then needs an effect. */
+  private resume(claim: Claim, withSlot = true): void {
     this.hold(claim, async () => {
       const { graph, position, deliveries } = await this.loader.load(claim);
-      return new RunDriver(this.host, graph, position, deliveries);
+      const driver = new RunDriver(this.host, graph, position, deliveries);
+      if (!withSlot) driver.handOver();
+      return driver;
     });
   }
 
@@ -173,6 +176,10 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
     const most = Math.min(this.room(), CLAIMS_PER_PASS);
     const claims = most > 0 ? await this.lease.claim(most) : [];
     for (const claim of claims) this.resume(claim);
+    const spare = this.settings.env.RUNLEDGER_WORKER_SLOTS + CLAIMS_PER_PASS - this.held.size;
+    if (most === 0 && spare > 0 && this.accepting && !this.suspect) {
+      for (const claim of await this.lease.claimSignalled(spare)) this.resume(claim, false);
+    }
     this.backlog = claims.length === most;
     return this.backlog && most > 0;
   }
