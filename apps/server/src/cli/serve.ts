@@ -1,19 +1,18 @@
-import { once } from 'node:events';
-import { parseEnvironment, readVariables } from '#platform';
-import { startServer, type RunningServer } from '../start-server.js';
+import { parseEnvironment, readVariables } from '#platform/settings';
+import { startServer } from '../start-server.js';
+import { print, printJson } from './terminal.js';
 
-export async function serveUntilSignalled(server: RunningServer): Promise<void> {
-  await Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
-  await server.stop();
+/** The handlers stay: npm passes on the Ctrl-C that the terminal has sent already, and that must not cut the stop short. */
+export function untilSignalled(): Promise<unknown> {
+  return new Promise((resolve) => process.on('SIGINT', resolve).on('SIGTERM', resolve));
 }
 
-export async function serve({ json }: { json?: boolean }): Promise<void> {
+export async function serve({ json }: { json?: boolean }): Promise<number> {
   const server = await startServer(parseEnvironment(readVariables()));
-  const stopped = serveUntilSignalled(server);
-  console.log(
-    json
-      ? JSON.stringify({ url: server.url })
-      : `Runledger is serving at ${server.url} (API reference: ${server.url}/docs)`,
-  );
-  await stopped;
+  const signalled = untilSignalled();
+  if (json) printJson({ url: server.url });
+  else print(`Runledger is serving at ${server.url}`);
+  await signalled;
+  await server.stop();
+  return 0;
 }

@@ -1,0 +1,79 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { EventSourceParserStream } from 'eventsource-parser/stream';
+import type { RunEventView } from '#contract/execution';
+import { isObject, messageOf, type Problem } from '#kernel';
+
+const LAST_EVENTS = new Set(['RunCompleted', 'RunFailed', 'RunCancelled']);
+const RECONNECTS = 30;
+
+/** The command could not do what it was asked. `problem` is the server's refusal, if it came to that. */
+export class CommandError extends Error {
+  constructor(
+    message: string,
+    readonly problem?: Problem,
+  ) {
+    super(message);
+  }
+}
+
+/** The public API, as the commands use it. */
+export class ApiClient {
+  constructor(
+    readonly url: string,
+    readonly key: string,
+  ) {}
+
+  async call<Answer>(method: string, path: string, body?: unknown): Promise<Answer> {
+    return (await (await this.send(method, path, body)).json()) as Answer;
+  }
+
+  /** A run's events until its last. A broken connection is taken up again where it broke. */
+  async *follow(run: string): AsyncGenerator<RunEventView> {
+    const path = `/v1/runs/${encodeURIComponent(run)}/events`;
+    let last = 0;
+    for (let failures = 0; ; failures++) {
+      try {
+        const { body } = await this.send('GET', path, undefined, {
+          accept: 'text/event-stream',
+          'last-event-id': String(last),
+        });
+        failures = 0;
+        for await (const { data } of body
+          ?.pipeThrough(new TextDecoderStream())
+          .pipeThrough(new EventSourceParserStream()) ?? []) {
+          const event = JSON.parse(data) as RunEventView;
+          last = event.seq;
+          yield event;
+          if (LAST_EVENTS.has(event.type)) return;
+        }
+      } catch (error) {
+        const refused = error instanceof CommandError && (error.problem?.status ?? 500) < 500;
+        if (refused || last === 0 || failures >= RECONNECTS) throw error;
+      }
+      await delay(1000);
+    }
+  }
+
+  private async send(
+    method: string,
+    path: string,
+    body?: unknown,
+    headers?: Record<string, string>,
+  ): Promise<Response> {
+    const request = {
+      method,
+      headers: { authorization: `Bearer ${this.key}`, ...headers },
+      body: JSON.stringify(body),
+    };
+    const response = await fetch(this.url + path, request).catch((error: unknown) => {
+      const cause =
+        error instanceof Error && error.cause ? messageOf(error.cause) : 'the address or the key is not well formed';
+      throw new CommandError(`Cannot reach ${this.url}: ${cause}`);
+    });
+    if (response.ok) return response;
+    const problem: unknown = await response.json().catch(() => undefined);
+    if (isObject(problem) && typeof problem.detail === 'string')
+      throw new CommandError(problem.detail, problem as Problem);
+    throw new CommandError(`${this.url} answered with status ${response.status}; is it a Runledger server?`);
+  }
+}

@@ -1,0 +1,79 @@
+import type { Run, RunEventView, RunSummary, Verdict } from '#contract/execution';
+import type { Json } from '#kernel';
+
+const DETAIL_LENGTH = 72;
+
+/** Users' text stays text: a control character would otherwise steer the terminal. */
+export function printable(text: string): string {
+  return text.replace(/[^\P{Cc}\n\t]/gu, (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`);
+}
+
+export const print = (text: string): void => console.log(printable(text));
+export const printAside = (text: string): void => console.error(printable(text));
+export const printJson = (value: unknown): void => console.log(JSON.stringify(value));
+
+export const asText = (value: Json | undefined): string =>
+  typeof value === 'string' ? value : JSON.stringify(value ?? null);
+
+function brief(text: string): string {
+  const line = text.slice(0, DETAIL_LENGTH * 4).replace(/\s+/g, ' ');
+  return line.length > DETAIL_LENGTH ? `${line.slice(0, DETAIL_LENGTH - 1)}…` : line;
+}
+
+function detailOf({ type, attempt, data }: RunEventView): string {
+  const field = (name: string): string => asText(data[name] ?? '');
+  const details: Partial<Record<string, () => string>> = {
+    RunStarted: () => `${field('workflow')} v${field('version')}, as ${field('user')}`,
+    SearchRequested: () => field('query'),
+    SearchCompleted: () => (data.documents as string[]).join(', ') || 'nothing found',
+    ModelReplied: () => `model ${field('model')}`,
+    HttpRequested: () => `${field('method')} ${field('url')}`,
+    HttpResponded: () => `status ${field('status')}`,
+    DelegateCalled: () => field('delegate'),
+    ChildRequested: () => `agent ${field('agent')}`,
+    ChildStarted: () => `run ${field('child')}`,
+    ChildEnded: () => field('status'),
+    RetryScheduled: () => `attempt ${attempt ?? ''} in ${field('delayMs')} ms`,
+    AttemptStarted: () => `attempt ${attempt ?? ''}`,
+    NodeCompleted: () =>
+      data.transition ? `→ ${field('transition')}${data.chosenBy ? ` (by ${field('chosenBy')})` : ''}` : '',
+  };
+  return brief(details[type]?.() ?? field('message'));
+}
+
+export function eventLine(event: RunEventView): string {
+  return `${String(event.seq).padStart(4)}  ${event.type.padEnd(17)} ${(event.node ?? '').padEnd(13)} ${detailOf(event)}`.trimEnd();
+}
+
+export function sourceLines({ sources }: Run): string[] {
+  if (sources.length === 0) return [];
+  return [
+    'Sources:',
+    ...sources.map(
+      ({ title, document, version, score }) => `  ${title} (${document} v${version}, score ${score.toFixed(1)})`,
+    ),
+  ];
+}
+
+export function runTable(runs: RunSummary[]): string {
+  const header = ['RUN', 'STARTED', 'STATUS', 'WORKFLOW', 'USER'];
+  const rows = [
+    header,
+    ...runs.map((run) => [run.id, run.createdAt, run.status, `${run.workflow} v${run.version}`, run.user]),
+  ];
+  const widths = header.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
+  return rows
+    .map((row) =>
+      row
+        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+        .join('  ')
+        .trimEnd(),
+    )
+    .join('\n');
+}
+
+export function verdictLine({ outcome, events, divergence }: Verdict): string {
+  if (divergence) return `${outcome} at event ${divergence.seq}: ${divergence.reason}`;
+  if (outcome !== 'verified') return outcome;
+  return `verified: the hash chain of ${events} events is intact, and the engine makes the same decisions again`;
+}
