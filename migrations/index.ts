@@ -2,6 +2,7 @@ import { Platform1798156800001 } from './0001-platform.js';
 import { Identity1798156800002 } from './0002-identity.js';
 import { Agents1798156800003 } from './0003-agents.js';
 import { Workflows1798156800004 } from './0004-workflows.js';
+import { Retrieval1798156800005 } from './0005-retrieval.js';
 import { Execution1798156800006 } from './0006-execution.js';
 import { GroupCommit1798156800007 } from './0007-group-commit.js';
 import { Leases1798156800008 } from './0008-leases.js';
@@ -11,6 +12,7 @@ export const MIGRATIONS = [
   Identity1798156800002,
   Agents1798156800003,
   Workflows1798156800004,
+  Retrieval1798156800005,
   Execution1798156800006,
   GroupCommit1798156800007,
   Leases1798156800008,

@@ -1,1 +1,6 @@
+export * from './blueprints.js';
+export * from './data-sources.js';
+export * from './documents.js';
 export * from './passages.js';
+export * from './readers.js';
+export * from './search.js';

@@ -1,0 +1,112 @@
+import { z } from 'zod';
+import {
+  ByCode,
+  ByCodeIfMatch,
+  Code,
+  Codes,
+  defineEvent,
+  defineOperation,
+  Deleted,
+  JsonObject,
+  LIMITS,
+  PageRequest,
+  pageSchema,
+  Timestamp,
+  Title,
+} from '#kernel';
+import { Readers } from './readers.js';
+
+const URL_LENGTH = 2000;
+/** Every version's fields stay in the ledger, and a blueprint reads them for each candidate of a search. */
+const FIELDS_LENGTH = 64 * 1024;
+
+/** It is shown as a link to the source, so it must not be one that runs code. */
+const Link = z
+  .string()
+  .min(1)
+  .max(URL_LENGTH)
+  .refine(
+    (link) => !/^(javascript|vbscript|data):$/.test(URL.parse(link)?.protocol ?? ''),
+    'must not be a javascript:, vbscript: or data: address',
+  );
+
+const Fields = JsonObject.refine((fields) => JSON.stringify(fields).length <= FIELDS_LENGTH, {
+  error: `must be at most ${FIELDS_LENGTH} characters of JSON`,
+  when: ({ issues }) => issues.length === 0,
+}).meta({ type: 'object', additionalProperties: true });
+
+const DocumentFields = z.object({
+  code: Code,
+  title: Title,
+  url: Link.nullable(),
+  type: Code.nullable(),
+  tags: Codes,
+  fields: JsonObject,
+  dataSource: Code.nullable(),
+  readers: Readers,
+});
+export type DocumentFields = z.infer<typeof DocumentFields>;
+
+export const DocumentSummary = DocumentFields.extend({ version: z.int(), updatedAt: Timestamp }).meta({
+  id: 'DocumentSummary',
+});
+export type DocumentSummary = z.infer<typeof DocumentSummary>;
+
+export const DocumentView = DocumentSummary.extend({ text: z.string() }).meta({ id: 'Document' });
+export type DocumentView = z.infer<typeof DocumentView>;
+
+export const putDocument = defineOperation({
+  name: 'putDocument',
+  kind: 'command',
+  summary: 'Store a document and index it. Replacing one takes being among its readers, or an admin',
+  permission: 'documents:write',
+  http: { method: 'PUT', path: '/v1/documents/{code}', etag: 'version' },
+  input: ByCodeIfMatch.extend({
+    title: Title,
+    text: z.string().describe(`At most ${LIMITS.documentLength} characters`),
+    url: Link.nullish(),
+    type: Code.nullish(),
+    tags: Codes.default([]),
+    fields: Fields.optional(),
+    dataSource: Code.nullish().describe('Without one, the document lies in the library'),
+    readers: Readers,
+  }),
+  output: DocumentView,
+});
+
+export const getDocument = defineOperation({
+  name: 'document',
+  kind: 'query',
+  summary: 'Read a document, as one of its readers or an admin',
+  permission: 'documents:read',
+  http: { method: 'GET', path: '/v1/documents/{code}', etag: 'version' },
+  input: ByCode,
+  output: DocumentView,
+});
+
+export const listDocuments = defineOperation({
+  name: 'documents',
+  kind: 'query',
+  summary: 'List the documents that the caller may read, without their text',
+  permission: 'documents:read',
+  http: { method: 'GET', path: '/v1/documents' },
+  input: PageRequest.extend({ dataSource: Code.optional().describe('Only the documents of this data source') }),
+  output: pageSchema(DocumentSummary),
+});
+
+export const deleteDocument = defineOperation({
+  name: 'deleteDocument',
+  kind: 'command',
+  summary: 'Delete a document, as one of its readers or an admin',
+  permission: 'documents:write',
+  http: { method: 'DELETE', path: '/v1/documents/{code}' },
+  input: ByCodeIfMatch,
+  output: Deleted,
+});
+
+/** `body` names the text, which lies in a table of its own: it is the SHA-256 of the text as a JSON string. */
+export const DocumentStored = defineEvent({
+  type: 'DocumentStored',
+  data: DocumentFields.extend({ body: z.string() }),
+});
+export const DocumentDeleted = defineEvent({ type: 'DocumentDeleted', data: ByCode });

@@ -1,0 +1,33 @@
+import { z } from 'zod';
+import { Code, Codes, defineOperation, LIMITS } from '#kernel';
+
+/** What a node's search keeps, and any other search by default: this many results, none of which scores less. */
+export const NODE_RESULTS = 5;
+export const CUT_OFF = 5;
+
+const SearchResult = z
+  .object({
+    document: z.string(),
+    version: z.int(),
+    title: z.string(),
+    url: z.string().optional(),
+    text: z.string(),
+    score: z.number(),
+  })
+  .meta({ id: 'Passage' });
+
+export const search = defineOperation({
+  name: 'search',
+  kind: 'query',
+  summary: 'Find the best passage of each matching document that the caller may read',
+  permission: 'search',
+  http: { method: 'POST', path: '/v1/search' },
+  input: z.strictObject({
+    query: z.string(),
+    blueprint: Code.optional().describe('Narrows and weights whatever is searched'),
+    dataSources: Codes.default([]).describe('Search these together instead of the library'),
+    limit: z.int().min(1).max(LIMITS.searchResults).default(NODE_RESULTS),
+    minScore: z.number().min(0).default(CUT_OFF),
+  }),
+  output: z.object({ items: z.array(SearchResult) }),
+});
