@@ -85,7 +85,8 @@ export class Retrieval1798156800005 extends SqlMigration {
     );
     ${tenantTable('retrieval.passages', 'SELECT, INSERT, DELETE')}
 
-    -- A B-tree, as GIN goes unused under row-level security. It holds plain counts, so ranking can change without it.
+    -- A B-tree, as GIN goes unused under row-level security. It holds plain counts, so a new ranking needs no
+    -- re-indexing. It is vacuumed early, because only then can a search read the index alone.
     CREATE TABLE retrieval.postings (
       tenant uuid NOT NULL,
       entry bigint NOT NULL,
@@ -97,6 +98,17 @@ export class Retrieval1798156800005 extends SqlMigration {
       PRIMARY KEY (tenant, term, entry, position) INCLUDE (length, in_text, in_title)
     ) WITH (autovacuum_vacuum_insert_scale_factor = 0.02, autovacuum_vacuum_scale_factor = 0.02);
     ${tenantTable('retrieval.postings', 'SELECT, INSERT, DELETE')}
+
+    -- Term by term: given "term = ANY" and no statistics, the planner may read all of the tenant's postings instead.
+    -- It runs as its caller, under row-level security.
+    CREATE FUNCTION retrieval.remove_postings(own_tenant uuid, old_entry bigint, terms text[]) RETURNS void
+    LANGUAGE plpgsql SET enable_seqscan = off AS $body$
+    DECLARE old_term text COLLATE "C";
+    BEGIN
+      FOREACH old_term IN ARRAY terms LOOP
+        DELETE FROM retrieval.postings WHERE tenant = own_tenant AND term = old_term AND entry = old_entry;
+      END LOOP;
+    END $body$;
 
     CREATE TABLE retrieval.totals (tenant uuid PRIMARY KEY, passages bigint NOT NULL, length bigint NOT NULL);
     ${tenantTable('retrieval.totals', 'SELECT, INSERT, UPDATE')}`;

@@ -106,11 +106,8 @@ export class IndexWriter {
     );
     const terms = distinct(passages.flatMap((passage) => passage.terms.split(' ')));
     for (let first = 0; first < terms.length; first += TERMS_AT_ONCE) {
-      await tx.query('DELETE FROM retrieval.postings WHERE tenant = $1 AND term = ANY ($2) AND entry = $3', [
-        tx.tenant,
-        terms.slice(first, first + TERMS_AT_ONCE),
-        entry,
-      ]);
+      const some = terms.slice(first, first + TERMS_AT_ONCE);
+      await tx.query('SELECT retrieval.remove_postings($1, $2, $3)', [tx.tenant, entry, some]);
     }
     this.change.passages -= passages.length;
     for (const { length } of passages) this.change.length -= length;
