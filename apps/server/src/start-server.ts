@@ -3,6 +3,7 @@ import { NestFactory } from '@nestjs/core';
 import type { FastifyInstance } from 'fastify';
 import { MIGRATIONS } from '#migrations';
 import {
+  BackgroundLoop,
   Database,
   DataDirectory,
   httpAdapter,
@@ -15,6 +16,8 @@ import {
 } from '#platform';
 import { CONTEXTS } from './contexts.js';
 import { FrontDoor } from './front-door.js';
+
+const VACUUM_MS = 30_000;
 
 @Module({})
 class ServerModule {}
@@ -50,6 +53,11 @@ async function openDatabase(
     appLogin: await db.login(),
     migrations: MIGRATIONS,
   });
+  if (embedded) {
+    const vacuum = new BackgroundLoop('Vacuum', VACUUM_MS, log, () => db.vacuum().then(() => false));
+    vacuum.start();
+    closers.push(() => vacuum.stop());
+  }
   return db;
 }
 

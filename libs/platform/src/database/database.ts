@@ -105,6 +105,17 @@ export class Database {
     return this.connected({ tenant: '' }, (tx) => tx.query<Row>(`SELECT * FROM ${name}(${places})`, parameters));
   }
 
+  /** What autovacuum would do. The embedded database has no background processes. */
+  async vacuum(): Promise<void> {
+    await this.connected({ tenant: '' }, async (tx) => {
+      const worn = await tx.query<{ name: string }>(
+        `SELECT relid::regclass::text AS name FROM pg_stat_user_tables JOIN pg_class ON oid = relid
+         WHERE n_dead_tup + n_ins_since_vacuum > 1000 + 0.2 * reltuples`,
+      );
+      for (const { name } of worn) await tx.query(`VACUUM (ANALYZE) ${name}`);
+    });
+  }
+
   async login(): Promise<string> {
     const [row] = await this.call<{ current_user: string }>('pg_catalog.current_user');
     return row?.current_user ?? '';

@@ -16,7 +16,7 @@ export async function startEmbeddedDatabase(folder: string): Promise<EmbeddedDat
   // The socket has no password, so it lies in a folder of mode 0700. A data folder's path may be too long for it.
   const sockets = await mkdtemp(join(tmpdir(), 'runledger-'));
   const workerData = { folder, socket: join(sockets, '.s.PGSQL.5432') };
-  const worker = new Worker(new URL('./embedded-worker.js', import.meta.url), { workerData });
+  const worker = new Worker(new URL('./embedded-worker.js', import.meta.url), { workerData, execArgv: [] });
   try {
     await once(worker, 'message');
   } catch (error) {

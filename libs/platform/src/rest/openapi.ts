@@ -15,11 +15,19 @@ class Components {
         if (jsonSchema.additionalProperties === false) delete jsonSchema.additionalProperties;
       },
     });
-    const { $defs, properties } = JSON.parse(
-      JSON.stringify(wrapped).replaceAll('"#/$defs/', '"#/components/schemas/'),
-    ) as JsonSchema;
-    Object.assign(this.schemas, $defs);
-    return properties?.schema;
+    return this.hoisted(wrapped, '').properties?.schema;
+  }
+
+  /** A request may leave out what a reply always has, so its schemas get names of their own. */
+  ofInput(field: InputField): InputField {
+    return { ...field, schema: this.hoisted(field.schema, 'Input') };
+  }
+
+  private hoisted(schema: JsonSchema, suffix: string): JsonSchema {
+    const text = JSON.stringify(schema).replace(/"#\/\$defs\/(\w+)"/g, `"#/components/schemas/$1${suffix}"`);
+    const { $defs = {}, ...rest } = JSON.parse(text) as JsonSchema;
+    for (const [name, definition] of Object.entries($defs)) this.schemas[name + suffix] = definition;
+    return rest;
   }
 }
 
@@ -42,7 +50,7 @@ function requestBody(fields: InputField[]): object | undefined {
 }
 
 function describe(operation: RoutedOperation, stream: RoutedOperation | undefined, components: Components): object {
-  const fields = inputLayout(operation);
+  const fields = inputLayout(operation).map((field) => components.ofInput(field));
   const streamHeaders = stream ? inputLayout(stream).filter((field) => field.place === 'header') : [];
   const json = { 'application/json': { schema: components.refer(operation.output) } };
   const live = stream && { 'text/event-stream': { schema: { type: 'string', description: stream.summary } } };

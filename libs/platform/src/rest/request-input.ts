@@ -13,8 +13,8 @@ export function bodyText(body: unknown): string {
   }
 }
 
-/** A query string has only text. What does not convert stays text, for the schema to refuse by name. */
-function fromQuery(value: unknown, schema: JsonSchema | undefined): unknown {
+/** A URL has only text. What does not convert stays text, for the schema to refuse by name. */
+function fromUrl(value: unknown, schema: JsonSchema | undefined): unknown {
   if (schema?.type === 'array') return [value].flat();
   if (value === '') return undefined;
   const numeric = schema?.type === 'integer' || schema?.type === 'number';
@@ -38,6 +38,11 @@ export function inputReader(operation: RoutedOperation): (request: FastifyReques
   const shown = http.method === 'PUT' && output instanceof z.ZodObject ? Object.keys(output.shape) : [];
   const readOnly = new Set(shown.filter((name) => fields.get(name)?.place !== 'body'));
 
+  const typed = ([name, value]: [string, unknown]): [string, unknown] => [
+    name,
+    fromUrl(value, fields.get(name)?.schema),
+  ];
+
   return (request) => {
     const query = Object.entries(request.query as Record<string, unknown>);
     if (hasBody && query[0]) {
@@ -48,11 +53,11 @@ export function inputReader(operation: RoutedOperation): (request: FastifyReques
       ? [[http.file, bodyText(request.body)]]
       : hasBody
         ? bodyFields(request.body).filter(([name]) => !readOnly.has(name))
-        : query.map(([name, value]) => [name, fromQuery(value, fields.get(name)?.schema)]);
+        : query.map(typed);
     for (const [name, header] of headers) {
       const value = request.headers[header.toLowerCase()];
       if (value !== undefined) given.push([name, value]);
     }
-    return Object.fromEntries([...given, ...Object.entries(request.params as Record<string, string>)]);
+    return Object.fromEntries([...given, ...Object.entries(request.params as Record<string, string>).map(typed)]);
   };
 }

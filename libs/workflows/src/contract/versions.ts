@@ -31,6 +31,6 @@ export const restoreVersion = defineOperation({
   summary: 'Go back to an earlier version, by publishing its definition as the next one',
   permission: 'workflows:write',
   http: { method: 'POST', path: '/v1/workflows/{code}/versions/{version}/restore', etag: 'version' },
-  input: ByCodeIfMatch.extend({ version: VersionText }),
+  input: ByCodeIfMatch.extend({ version: z.int32().min(1) }),
   output: Publication,
 });

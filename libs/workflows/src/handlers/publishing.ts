@@ -37,7 +37,9 @@ export class PublishingHandlers {
 
   @Handles(restoreVersion)
   async restore(caller: Caller, input: InputOf<typeof restoreVersion>): Promise<Publication> {
-    const { workflow } = await this.db.inTenant(caller, (tx) => readWorkflow(tx, input));
+    const { workflow } = await this.db.inTenant(caller, (tx) =>
+      readWorkflow(tx, { code: input.code, version: String(input.version) }),
+    );
     return this.publish(caller, input, workflow.definition, workflow.version);
   }
 
