@@ -1,0 +1,172 @@
+import { randomBytes } from 'node:crypto';
+import { Client } from './support/client.js';
+import { cleanUpLater } from './support/cleanup.js';
+import { inARow } from './support/definitions.js';
+import { eventually } from './support/eventually.js';
+import { defineAgent, llmNode, runToEnd } from './support/runs.js';
+import { Server, type Admin } from './support/server.js';
+import { KEYS, onPostgres, postgresSql } from './support/store.js';
+
+let server: Server;
+let first: Admin;
+let second: Admin;
+let ids: Record<string, string>;
+
+/** Makes one of everything, each with the code `mine`. */
+async function furnish(admin: Admin) {
+  await admin.newUser('mine');
+  const key = await admin.post('/v1/users/mine/keys');
+  await admin.put('/v1/secrets/mine', { value: 'v', origin: 'https://a.example' });
+  await admin.put('/v1/data-sources/mine', { title: 'Mine' });
+  await admin.put('/v1/blueprints/mine', { title: 'Mine' });
+  await admin.put('/v1/documents/mine', { title: 'Mine', text: 'Our own secret recipe.', readers: 'everyone' });
+  await defineAgent(admin, 'mine', [llmNode({ rag: { contentRetriever: { key: 'liferay' } } })]);
+  await admin.put('/v1/workflows/mine/draft', inARow());
+  const run = await runToEnd(admin, 'mine', 'recipe', { labels: { claim: '1' } });
+  await eventually(async () => (await admin.get('/v1/agents/mine/usage')).runs.completed === 1);
+  return { key: key.id, run: run.id };
+}
+
+beforeAll(async () => {
+  server = await Server.start();
+  [first, second] = [await server.newTenant(), await server.newTenant()];
+  ids = await furnish(first);
+});
+
+/** Every operation of a tenant that names an existing thing, from the OpenAPI document, so that a new one is covered too. */
+async function operationsOnThings() {
+  const { paths } = await new Client(server, undefined).get('/openapi.json');
+  return Object.entries<any>(paths)
+    .filter(([path]) => path.includes('{') && !path.startsWith('/v1/tenants'))
+    .flatMap(([path, methods]) =>
+      Object.entries<any>(methods)
+        .filter(([method]) => method !== 'put')
+        .map(([method, { operationId }]) => {
+          const known = { code: 'mine', version: 1, id: path.startsWith('/v1/runs') ? ids.run : ids.key };
+          const args = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => [name, known[name]]);
+          return {
+            name: operationId,
+            method: method.toUpperCase(),
+            args,
+            path: path.replace(/\{(\w+)\}/g, (_, name) => known[name]),
+          };
+        }),
+    );
+}
+
+it("answers 404 for everything of another tenant's, over REST and GraphQL", async () => {
+  const operations = await operationsOnThings();
+  expect(operations.length).toBeGreaterThan(25);
+  for (const { name, method, args, path } of operations) {
+    if (method === 'GET') expect([name, (await first.send(method, path)).status]).toEqual([name, 200]);
+    expect([name, (await second.send(method, path)).status]).toEqual([name, 404]);
+    const field = `${name}(${args.map(([arg, value]) => `${arg}: ${JSON.stringify(value)}`).join(', ')})`;
+    const { errors } = await second.graphql(
+      `${method === 'GET' ? 'query' : 'mutation'} { ${field} ${name === 'workflowExport' ? '' : '{ __typename }'} }`,
+    );
+    expect([name, errors?.[0].extensions]).toEqual([name, { status: 404, code: 'not-found' }]);
+  }
+  for (const way of ['agent', 'workflow'])
+    expect((await second.send('POST', '/v1/runs', { [way]: 'mine' })).status).toBe(404);
+  expect(
+    (await second.send('GET', `/v1/runs/${ids.run}/events`, undefined, { accept: 'text/event-stream' })).status,
+  ).toBe(404);
+});
+
+it("lists and finds nothing of another tenant's", async () => {
+  for (const list of [
+    'agents',
+    'workflows',
+    'secrets',
+    'documents',
+    'data-sources',
+    'blueprints',
+    'runs',
+    'runs?label=claim:1',
+  ]) {
+    expect([(await first.get(`/v1/${list}`)).items.length, (await second.get(`/v1/${list}`)).items]).toEqual([1, []]);
+  }
+  expect((await second.get('/v1/users')).items).toMatchObject([{ code: 'admin' }]);
+  expect((await second.post('/v1/search', { query: 'recipe', minScore: 0 })).items).toEqual([]);
+});
+
+describe('the database', () => {
+  const asApplication = (tenant: string, sql: string) =>
+    `SELECT set_config('role', 'runledger_app', true), set_config('runledger.tenant', '${tenant}', true); ${sql}`;
+  let tables: any[];
+
+  beforeAll(async () => {
+    await furnish(second);
+    await server.stop();
+    [tables] = (await server.store.sql(`
+      SELECT c.oid::regclass::text AS name, relrowsecurity AND relforcerowsecurity AS forced,
+        has_table_privilege('runledger_app', c.oid, 'SELECT, INSERT, UPDATE, DELETE, TRUNCATE') AS reachable,
+        EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attname = 'tenant') AS "ofTenants"
+      FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+      WHERE relkind IN ('r', 'p', 'v', 'm') AND nspname NOT IN ('pg_catalog', 'information_schema')`)) as any[][];
+  });
+
+  it('forces row-level security on every table of tenants, and keeps the application from all others', () => {
+    expect(tables.filter((table) => table.ofTenants).length).toBeGreaterThan(20);
+    expect(tables.filter((table) => (table.ofTenants ? !table.forced : table.reachable))).toEqual([]);
+  });
+
+  it('gives a query that forgets its tenant filter no foreign row, and one with no tenant no row at all', async () => {
+    const everyTenant = tables
+      .filter((table) => table.ofTenants)
+      .map(({ name }) => `SELECT tenant::text FROM ${name}`)
+      .join(' UNION ');
+    const [all, own, none] = await server.store.sql(
+      everyTenant,
+      asApplication(second.tenant, everyTenant),
+      asApplication('', everyTenant),
+    );
+    expect([all.length, own, none]).toEqual([2, [{ tenant: second.tenant }], []]);
+  });
+
+  it('lets the application write no foreign row, and change or delete no event', async () => {
+    const attempts = ['platform.events', 'execution.events'].flatMap((table) => [
+      `UPDATE ${table} SET type = 'x'`,
+      `DELETE FROM ${table}`,
+      `TRUNCATE ${table}`,
+    ]);
+    const foreign = `INSERT INTO platform.streams (tenant, stream) VALUES ('${first.tenant}', 'x')`;
+    expect(await server.store.sql(...[...attempts, foreign].map((sql) => asApplication(second.tenant, sql)))).toEqual([
+      ...attempts.map(() => expect.stringContaining('permission denied')),
+      expect.stringContaining('row-level security'),
+    ]);
+  });
+
+  it('pins the search path of each function that spans tenants, and lets only the application call it', async () => {
+    const [functions] = await server.store.sql(`
+      SELECT 'search_path=pg_catalog, pg_temp' = ANY (proconfig) AS pinned, has_function_privilege('public', oid, 'EXECUTE') AS open
+      FROM pg_proc WHERE prosecdef GROUP BY 1, 2`);
+    expect(functions).toEqual([{ pinned: true, open: false }]);
+  });
+});
+
+(onPostgres ? it : it.skip)(
+  'works with a login for migrations and another, with no rights of its own, for the application',
+  async () => {
+    const url = process.env.TEST_DATABASE_URL!;
+    const name = `runledger_test_${randomBytes(6).toString('hex')}`;
+    const [owner, app] = [`${name}_owner`, `${name}_app`];
+    const as = (username: string) => Object.assign(new URL(url), { username, password: name, pathname: name }).href;
+    await postgresSql(
+      url,
+      `CREATE ROLE ${owner} LOGIN PASSWORD '${name}'`,
+      `CREATE ROLE ${app} LOGIN PASSWORD '${name}' IN ROLE runledger_app`,
+      `CREATE DATABASE ${name} OWNER ${owner}`,
+    );
+    cleanUpLater(() => postgresSql(url, `DROP DATABASE ${name} WITH (FORCE)`, `DROP ROLE ${owner}, ${app}`));
+    const env = { ...KEYS, DATABASE_URL: as(app), DATABASE_MIGRATION_URL: as(owner) };
+    const admin = await (
+      await Server.start({}, { env, sql: (...scripts) => postgresSql(as(app), ...scripts) })
+    ).newTenant();
+    await furnish(admin);
+    expect(await postgresSql(as(app), 'SELECT * FROM execution.events', 'DELETE FROM execution.events')).toEqual([
+      [],
+      expect.stringContaining('permission denied'),
+    ]);
+  },
+);
