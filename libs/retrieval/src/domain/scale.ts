@@ -75,7 +75,7 @@ export function weighTerms(totals: Totals, query: readonly TermFrequency[]): Wei
     // A passage with every word of the query always passes.
     BM25.floor * asked,
     // The more is asked, the smaller the share of it that one passage must hold, though one word in six is chance,
-    Math.max(bySize(0.55, 0.9) * Math.sqrt(asked * unit), bySize(0.35, 0) * asked),
+    Math.max(bySize(0.55, 0.9) * Math.sqrt(asked * unit), bySize(0.375, 0) * asked),
     // and about two telling words are enough for a query of any length.
     bySize(1.6, 2.2) * unit,
   );
