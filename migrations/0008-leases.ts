@@ -6,12 +6,13 @@ export class Leases1798156800008 extends SqlMigration {
   protected readonly sql = `
     ${spanningFunction(
       'execution.renew_lease',
-      '(worker uuid, seconds float8, only_worker boolean) RETURNS TABLE (tenant uuid, id uuid, epoch int)',
+      '(worker uuid, seconds float8, reap boolean, only_worker boolean) RETURNS TABLE (tenant uuid, id uuid, epoch int)',
       `BEGIN
         INSERT INTO execution.workers VALUES (worker, now() + seconds * interval '1 second')
         ON CONFLICT (id) DO UPDATE SET lease_until = excluded.lease_until;
         DELETE FROM execution.workers WHERE id IN (
-          SELECT id FROM execution.workers WHERE id <> worker AND (only_worker OR lease_until < now()) FOR UPDATE SKIP LOCKED
+          SELECT id FROM execution.workers 
+          WHERE reap AND id <> worker AND (only_worker OR lease_until < now()) FOR UPDATE SKIP LOCKED
         );
         UPDATE execution.runs SET owner = NULL, queued_at = now(), crashes = crashes + 1
         WHERE (tenant, id) IN (

@@ -6,6 +6,7 @@ import { Retrieval1798156800005 } from './0005-retrieval.js';
 import { Execution1798156800006 } from './0006-execution.js';
 import { GroupCommit1798156800007 } from './0007-group-commit.js';
 import { Leases1798156800008 } from './0008-leases.js';
+import { ParkedMessages1798156800009 } from './0009-parked-messages.js';
 
 export const MIGRATIONS = [
   Platform1798156800001,
@@ -16,4 +17,5 @@ export const MIGRATIONS = [
   Execution1798156800006,
   GroupCommit1798156800007,
   Leases1798156800008,
+  ParkedMessages1798156800009,
 ];

@@ -37,7 +37,7 @@ beforeAll(async () => {
 async function operationsOnThings() {
   const { paths } = await new Client(server, undefined).get('/openapi.json');
   return Object.entries<any>(paths)
-    .filter(([path]) => path.includes('{') && !path.startsWith('/v1/tenants'))
+    .filter(([path]) => path.includes('{') && !/^\/v1\/(tenants|parked-messages)/.test(path))
     .flatMap(([path, methods]) =>
       Object.entries<any>(methods)
         .filter(([method]) => method !== 'put')

@@ -1,5 +1,5 @@
 import { Module } from '@nestjs/common';
-import { Database, Settings, withHandlers } from '#platform';
+import { Clock, Database, Settings, withHandlers } from '#platform';
 import { Credentials } from './handlers/credentials.js';
 import { JwksController } from './handlers/jwks.controller.js';
 import { KeyHandlers } from './handlers/keys.js';
@@ -18,8 +18,9 @@ import { Vault } from './infra/vault.js';
     Vault,
     {
       provide: CallSigner,
-      inject: [Database, Vault, Settings],
-      useFactory: (db: Database, vault: Vault, settings: Settings) => CallSigner.load(db, vault, settings.publicUrl),
+      inject: [Database, Vault, Clock, Settings],
+      useFactory: (db: Database, vault: Vault, clock: Clock, settings: Settings) =>
+        CallSigner.load(db, vault, clock, settings.publicUrl),
     },
     ...withHandlers(Credentials, TenantHandlers, UserHandlers, KeyHandlers, SecretHandlers),
   ],

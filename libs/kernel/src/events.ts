@@ -25,25 +25,10 @@ export interface EventHeader {
 export interface EventType<S extends z.ZodType = z.ZodType> {
   type: string;
   data: S;
-  /** Whether other contexts get the event, with its data. */
-  published?: boolean;
+  /** Where other contexts get the event, with its data. Without one it stays in the ledger. */
+  topic?: 'agents' | 'workflows';
 }
 
 export function defineEvent<S extends z.ZodType>(event: EventType<S>): EventType<S> {
   return event;
-}
-
-/** An event on its way to other contexts. That of a run has no `data`. */
-export interface Message {
-  header: EventHeader;
-  hash: string;
-  data?: unknown;
-  /** The request that waits until the message is applied. */
-  request?: string;
-}
-
-/** The messages that one consumer applies. Its name keys its stored positions, so it must not change. */
-export interface Subscription {
-  consumer: string;
-  types: readonly string[];
 }

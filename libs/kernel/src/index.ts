@@ -4,6 +4,7 @@ export * from './events.js';
 export * from './fields.js';
 export * from './json.js';
 export * from './limits.js';
+export * from './messages.js';
 export * from './operation.js';
 export * from './page.js';
 export * from './permissions.js';

@@ -4,6 +4,7 @@ import { RunledgerError } from './errors.js';
 /** Who holds each permission. A handler may narrow it further, to the caller's own runs for example. */
 const HOLDERS = {
   'tenants:manage': 'operator',
+  'messages:manage': 'operator',
   'self:manage': 'everyone',
   'users:read': ['auditor'],
   'users:write': ['admin'],
@@ -24,12 +25,12 @@ const HOLDERS = {
 } as const satisfies Record<string, 'operator' | 'everyone' | readonly BuiltInRole[]>;
 
 export type Permission = keyof typeof HOLDERS;
-export type OperatorPermission = 'tenants:manage';
+export type OperatorPermission = 'tenants:manage' | 'messages:manage';
 
 function refusal(principal: Principal, permission: Permission): string | undefined {
   const holders: 'operator' | 'everyone' | readonly BuiltInRole[] = HOLDERS[permission];
   if (principal.kind === 'operator')
-    return holders === 'operator' ? undefined : 'The operator key only manages tenants';
+    return holders === 'operator' ? undefined : 'The operator key only manages tenants and the installation';
   if (holders === 'operator') return 'This needs the operator key';
   if (principal.credential === 'token' && permission !== 'search')
     return "An HTTP node's token is good for search only";

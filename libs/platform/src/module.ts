@@ -1,61 +1,79 @@
 import { Module, type DynamicModule, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
 import { APP_FILTER, DiscoveryModule } from '@nestjs/core';
 import { CqrsModule } from '@nestjs/cqrs';
+import { BackgroundLoop } from './concurrency/background-loop.js';
+import { Clock } from './database/clock.js';
 import { Database } from './database/database.js';
+import { withHandlers } from './dispatch/bindings.js';
 import { Catalog } from './dispatch/catalog.js';
 import { Dispatcher } from './dispatch/dispatcher.js';
 import { Questions } from './dispatch/questions.js';
 import { HttpApi } from './http-api.js';
 import { Ledger } from './ledger/ledger.js';
 import { Log } from './log.js';
+import { Hints } from './messaging/hints.js';
 import { InProcessTransport } from './messaging/in-process-transport.js';
-import { Inbox } from './messaging/inbox.js';
+import { KafkaTransport } from './messaging/kafka/kafka-transport.js';
+import { Messaging } from './messaging/messaging.js';
 import { Outbox } from './messaging/outbox.js';
+import { ParkedMessages } from './messaging/parked-messages.js';
 import { Transport } from './messaging/transport.js';
 import { OutboundClient } from './outbound/outbound-client.js';
+import { Readiness } from './readiness.js';
 import { HealthController } from './rest/health.controller.js';
 import { ProblemFilter } from './rest/problem.filter.js';
 import { Settings } from './settings/settings.js';
 
+const CLOCK_CHECK_MS = 30_000;
+
 @Module({})
 export class PlatformModule implements OnModuleInit, OnApplicationShutdown {
+  private readonly clockChecks: BackgroundLoop;
+
   constructor(
-    private readonly catalog: Catalog,
-    private readonly inbox: Inbox,
-    private readonly outbox: Outbox,
+    private readonly clock: Clock,
     private readonly outbound: OutboundClient,
-  ) {}
+    log: Log,
+  ) {
+    this.clockChecks = new BackgroundLoop('Checking the clock', CLOCK_CHECK_MS, log, () =>
+      clock.synchronise().then(() => false),
+    );
+  }
 
   static forRoot(settings: Settings, db: Database, log: Log): DynamicModule {
-    const transport = new InProcessTransport();
+    const transport = settings.env.KAFKA_BROKERS ? new KafkaTransport(settings.env, log) : new InProcessTransport();
     const outbox = new Outbox(db, transport, log);
+    const clock = new Clock(db);
     const shared = [
       { provide: Settings, useValue: settings },
       { provide: Log, useValue: log },
       { provide: Database, useValue: db },
+      { provide: Clock, useValue: clock },
       { provide: Transport, useValue: transport },
       { provide: Outbox, useValue: outbox },
-      { provide: Inbox, useValue: new Inbox(db) },
+      { provide: Hints, useValue: new Hints(db, log) },
       { provide: Ledger, useValue: new Ledger(outbox) },
       { provide: OutboundClient, useValue: new OutboundClient(settings.env.RUNLEDGER_ALLOWED_HOSTS) },
       Questions,
+      Readiness,
     ];
+    const own = [Catalog, Dispatcher, HttpApi, Messaging, { provide: APP_FILTER, useClass: ProblemFilter }];
     return {
       module: PlatformModule,
       global: true,
       imports: [CqrsModule.forRoot(), DiscoveryModule],
       controllers: [HealthController],
-      providers: [...shared, Catalog, Dispatcher, HttpApi, { provide: APP_FILTER, useClass: ProblemFilter }],
+      providers: [...shared, ...own, ...withHandlers(ParkedMessages)],
       exports: shared,
     };
   }
 
-  onModuleInit(): Promise<void> {
-    return this.outbox.start(this.catalog.consumers().map((consumer) => this.inbox.receiverFor(consumer)));
+  async onModuleInit(): Promise<void> {
+    await this.clock.synchronise();
+    this.clockChecks.start();
   }
 
   async onApplicationShutdown(): Promise<void> {
-    await this.outbox.stop();
-    await this.outbound.close();
+    await Promise.all([this.clockChecks.stop(), this.outbound.close()]);
   }
 }

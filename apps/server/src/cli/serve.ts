@@ -14,5 +14,7 @@ export async function serve({ json }: { json?: boolean }): Promise<number> {
   else print(`Runledger is serving at ${server.url}`);
   await signalled;
   await server.stop();
+  // A client of a broker that is away may still be trying to say goodbye.
+  setTimeout(() => process.exit(), 500).unref();
   return 0;
 }

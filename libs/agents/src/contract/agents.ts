@@ -96,5 +96,5 @@ export const deleteAgent = defineOperation({
 });
 
 /** The agent's version is the event's sequence number. */
-export const AgentDefined = defineEvent({ type: 'AgentDefined', published: true, data: AgentFields });
-export const AgentDeleted = defineEvent({ type: 'AgentDeleted', data: ByCode });
+export const AgentDefined = defineEvent({ type: 'AgentDefined', topic: 'agents', data: AgentFields });
+export const AgentDeleted = defineEvent({ type: 'AgentDeleted', topic: 'agents', data: ByCode });

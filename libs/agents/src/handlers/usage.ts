@@ -14,7 +14,7 @@ function tokens(count: unknown): number {
 export class UsageHandlers {
   constructor(private readonly db: Database) {}
 
-  @Consumes({ consumer: 'agents.usage', types: ['RunCompleted', 'RunFailed', 'RunCancelled'] })
+  @Consumes({ consumer: 'agents.usage', topic: 'runs', types: ['RunCompleted', 'RunFailed', 'RunCancelled'] })
   async add(tx: Transaction, messages: Message[]): Promise<void> {
     const runs = messages.map(({ header }) => header.facts).filter(({ agent }) => typeof agent === 'string');
     if (runs.length === 0) return;

@@ -87,3 +87,6 @@ export const replayRun = defineOperation({
 
 /** An admin or auditor looked into other people's runs. */
 export const RunsRead = defineEvent({ type: 'RunsRead', data: z.object({ through: z.string() }) });
+
+/** The message that hands a queued run to a worker. Postgres, not the message, says who gets it. */
+export const RUN_REQUESTED = 'RunRequested';

@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { Batcher, Database, isUnavailable, outboxLine, Transport } from '#platform';
+import { Batcher, Database, isUnavailable, outboxLine, refusesForNow, Transport } from '#platform';
+import { RUN_REQUESTED } from '../contract/index.js';
 import type { Commit } from './commit.js';
 import { findRun, readEvents } from './run-rows.js';
 
@@ -23,7 +24,7 @@ export class Appender {
     private readonly transport: Transport,
   ) {}
 
-  /** Keeps trying while the database is away and `patient()` holds. If it throws, the commit may or may not be stored. */
+  /** Keeps trying while the database is away or refuses writes, and `patient()` holds. If it throws, the commit may or may not be stored. */
   async append(commit: Commit, patient: () => boolean): Promise<Appended> {
     for (let tries = 0; ; tries++) {
       try {
@@ -31,7 +32,7 @@ export class Appender {
         // An earlier try may have committed although its acknowledgement was lost.
         return tries === 0 ? 'refused' : await this.fateOf(commit);
       } catch (error) {
-        if (!isUnavailable(error) || !patient()) throw error;
+        if (!refusesForNow(error) || !patient()) throw error;
         await delay(Math.min(50 * 2 ** tries, LONGEST_PAUSE_MS));
       }
     }
@@ -60,7 +61,12 @@ export class Appender {
     const entries: object[] = [];
     const rows: unknown[][] = [];
     const add = ({ entry, events, at }: Commit, parentOffset?: number): number => {
-      const messages = events.filter(({ type }) => this.transport.carries(type)).map((event) => outboxLine(event));
+      const messages = events
+        .filter(({ type }) => this.transport.carries(type))
+        .map((event) => outboxLine('runs', event.type, event));
+      const last = events.at(-1);
+      if (last && entry.next === 'queue' && this.transport.carries(RUN_REQUESTED))
+        messages.push(outboxLine('run-requests', RUN_REQUESTED, last));
       const n = entries.push({ ...entry, parentOffset, messages: messages.join('\n') || undefined });
       for (const e of events) {
         rows.push([

@@ -28,6 +28,7 @@ export interface Position {
 
 export interface Change {
   worker: string | null;
+  now: number;
   state: RunState;
   events: readonly RunEvent[];
   /** After the commit the worker drives on, leaves the run to any worker, or lets it rest until a signal comes. */
@@ -40,7 +41,7 @@ export interface Change {
 
 /** One run's part of a group commit. `entry` is what `execution.append` reads. */
 export interface Commit {
-  entry: Record<string, unknown>;
+  entry: Record<string, unknown> & Pick<Change, 'worker' | 'next' | 'progressed'> & { seqBefore: number };
   events: SealedEvent[];
   signals: SignalEffect[];
   children: Commit[];
@@ -87,10 +88,9 @@ const orNothing = <T>(list: T[]): T[] | undefined => (list.length > 0 ? list : u
 /** Seals a change onto a run's chain. The first commit of a run also holds its RunStarted. */
 export function prepareCommit(before: Position, change: Change): Commit {
   const { tenant, id, epoch } = before;
-  const { worker, state, next, progressed } = change;
+  const { worker, now, state, next, progressed } = change;
   const isNew = before.head.seq === 0;
-  const now = new Date();
-  const at = now.toISOString();
+  const at = new Date(now).toISOString();
   const name = { tenant, stream: streamOf(id) };
 
   let { head } = before;
@@ -126,15 +126,15 @@ export function prepareCommit(before: Position, change: Change): Commit {
     entry,
     events,
     signals: added,
-    children: (change.children ?? []).map(queuedCommit),
+    children: (change.children ?? []).map((child) => queuedCommit(child, now)),
     after,
     bytes,
-    at: now.getTime(),
+    at: now,
   };
 }
 
 /** Stores a new run for any worker to take. */
-export function queuedCommit(run: NewRun): Commit {
+export function queuedCommit(run: NewRun, now: number): Commit {
   const position = positionOf(run);
-  return prepareCommit(position, { worker: null, state: position.state, events: [], next: 'queue' });
+  return prepareCommit(position, { worker: null, now, state: position.state, events: [], next: 'queue' });
 }

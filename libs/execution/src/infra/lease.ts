@@ -18,16 +18,32 @@ export interface Claim extends Owned {
 /** One process's hold on its runs. The SQL is in the migration for leases. */
 export class Lease {
   readonly worker = randomUUID();
+  /** By this process's steady clock, which goes on while the process is frozen. */
+  private holdsUntil = 0;
+  private waiting: (() => void)[] = [];
 
   constructor(
     private readonly db: Database,
     private readonly seconds: number,
   ) {}
 
-  /** Also frees the runs of dead workers, and gives the runs that the database has down as ours. */
-  renew(): Promise<Owned[]> {
+  get holds(): boolean {
+    return performance.now() < this.holdsUntil;
+  }
+
+  async whenHeld(): Promise<void> {
+    while (!this.holds) await new Promise<void>((resolve) => this.waiting.push(resolve));
+  }
+
+  /** Also frees the runs of dead workers. `review` gets the runs that are ours, before the lease counts as held again. */
+  async renew(review: (owned: Owned[]) => void): Promise<void> {
+    const asked = performance.now();
+    // After the database was away every lease has run out. Whoever is back first gives the others time to renew.
+    const reaps = this.holds || this.holdsUntil === 0;
     // The embedded database has one process, so any other lease there is a dead one's.
-    return this.db.call('execution.renew_lease', [this.worker, this.seconds, this.db.embedded]);
+    review(await this.db.call<Owned>('execution.renew_lease', [this.worker, this.seconds, reaps, this.db.embedded]));
+    this.holdsUntil = asked + this.seconds * 1000;
+    for (const wake of this.waiting.splice(0)) wake();
   }
 
   claim(most: number, suspects = false): Promise<Claim[]> {

@@ -29,7 +29,7 @@ export class Plans {
 
   constructor(private readonly db: Database) {}
 
-  @Consumes({ consumer: 'execution.plans', types: [WorkflowPublished.type] })
+  @Consumes({ consumer: 'execution.plans', topic: 'workflows', types: [WorkflowPublished.type] })
   async keep(tx: Transaction, messages: Message[]): Promise<void> {
     for (const message of messages) {
       const { code, version, plan } = WorkflowPublished.data.parse(message.data);

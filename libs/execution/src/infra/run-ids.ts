@@ -1,7 +1,7 @@
 // A run's id is a version 7 UUID. It begins with the time of the start, so the primary key orders and bounds lists.
 import { v7 } from 'uuid';
 
-export const newRunId = (): string => v7();
+export const newRunId = (now: number): string => v7({ msecs: now });
 
 export const streamOf = (id: string): string => `run/${id}`;
 

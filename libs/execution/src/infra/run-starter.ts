@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { currentAgent, type AgentDefinition } from '#contract/agents';
 import { OUTPUT_VARIABLE, workflowAccess } from '#contract/workflows';
 import { notFound, RunledgerError, type JsonObject, type User } from '#kernel';
-import { Questions } from '#platform';
+import { Clock, Questions } from '#platform';
 import { requireFittingInput, requireOpen } from '../domain/admission.js';
 import { ENGINE_REVISION } from '../domain/decide.js';
 import type { RunStarted } from '../domain/events.js';
@@ -27,6 +27,7 @@ export class RunStarter {
   constructor(
     private readonly questions: Questions,
     private readonly plans: Plans,
+    private readonly clock: Clock,
   ) {}
 
   async admit({ tenant, user, kind, code, inputFor, labels, idempotency, lineage }: StartRequest): Promise<NewRun> {
@@ -56,6 +57,6 @@ export class RunStarter {
         idempotency,
       },
     };
-    return { tenant, id: newRunId(), start, graph: plan.graph };
+    return { tenant, id: newRunId(this.clock.now()), start, graph: plan.graph };
   }
 }

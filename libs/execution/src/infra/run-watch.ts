@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Bell } from '#platform';
+import { Bell, Hints } from '#platform';
 import type { RunState } from '../domain/state.js';
 
 /** A look at the database now and then covers for a commit that this process was not told of. */
@@ -23,10 +23,14 @@ export class Watcher {
   }
 }
 
-/** Tells those who wait for a run, or stream it, that it has new committed events. */
+/** Tells those who wait for a run, or stream it, in any process, that it has new committed events. */
 @Injectable()
 export class RunWatch {
   private readonly watchers = new Map<string, Set<Watcher>>();
+
+  constructor(private readonly hints: Hints) {
+    hints.on('run', (id) => this.wake(id));
+  }
 
   watch(id: string, gone: AbortSignal): Watcher {
     const all = this.watchers.get(id) ?? new Set();
@@ -41,8 +45,13 @@ export class RunWatch {
   }
 
   committed(id: string, ending?: Ending): void {
+    this.wake(id, ending);
+    this.hints.send('run', id);
+  }
+
+  private wake(id: string, ending?: Ending): void {
     for (const watcher of this.watchers.get(id) ?? []) {
-      watcher.ending = ending;
+      watcher.ending ??= ending;
       watcher.bell.ring();
     }
   }

@@ -1,14 +1,14 @@
 import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject } from 'node:crypto';
 import { calculateJwkThumbprint, exportJWK, jwtVerify, SignJWT, type JWK } from 'jose';
 import { LRUCache } from 'lru-cache';
-import { StartupError, type Database } from '#platform';
+import { StartupError, type Clock, type Database } from '#platform';
 import type { CallTokenRequest } from '../contract/index.js';
 import type { UserSummary } from './directory.js';
 import type { Vault } from './vault.js';
 
 const PURPOSE = 'call-token';
 const ALGORITHM = 'ES256';
-const VALID_FOR = '5 minutes';
+const VALID_SECONDS = 300;
 const REUSE_MS = 30_000;
 
 /** Signs and checks the tokens that HTTP nodes send. Its key signs nothing else. */
@@ -21,10 +21,11 @@ export class CallSigner {
     private readonly publicKey: KeyObject,
     readonly jwk: JWK,
     private readonly publicUrl: string,
+    private readonly clock: Clock,
   ) {}
 
   /** The first start stores the key. Every later one must open it, which is how a wrong secret key is noticed. */
-  static async load(db: Database, vault: Vault, publicUrl: string): Promise<CallSigner> {
+  static async load(db: Database, vault: Vault, clock: Clock, publicUrl: string): Promise<CallSigner> {
     const place = ['signing-key', PURPOSE];
     const candidate = generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey.export({
       type: 'pkcs8',
@@ -38,7 +39,7 @@ export class CallSigner {
     const publicKey = createPublicKey(pem);
     const jwk = await exportJWK(publicKey);
     const described = { ...jwk, kid: await calculateJwkThumbprint(jwk), alg: ALGORITHM, use: 'sig' };
-    return new CallSigner(createPrivateKey(pem), publicKey, described, publicUrl);
+    return new CallSigner(createPrivateKey(pem), publicKey, described, publicUrl, clock);
   }
 
   sign({ tenant, audience, agent }: CallTokenRequest, user: UserSummary): Promise<string> {
@@ -53,11 +54,12 @@ export class CallSigner {
     const key = JSON.stringify(claims);
     let token = this.recent.get(key);
     if (!token) {
+      const now = Math.floor(this.clock.now() / 1000);
       const header = { alg: ALGORITHM, kid: this.jwk.kid, typ: 'JWT' };
       token = new SignJWT(claims)
         .setProtectedHeader(header)
-        .setIssuedAt()
-        .setExpirationTime(VALID_FOR)
+        .setIssuedAt(now)
+        .setExpirationTime(now + VALID_SECONDS)
         .sign(this.privateKey);
       this.recent.set(key, token);
     }
@@ -66,7 +68,11 @@ export class CallSigner {
 
   /** Whom a token speaks for, if it is ours, unexpired, and was made for a call to this very installation. */
   async verify(token: string): Promise<{ tenant: string; id: string } | undefined> {
-    const expected = { algorithms: [ALGORITHM], audience: new URL(this.publicUrl).origin };
+    const expected = {
+      algorithms: [ALGORITHM],
+      audience: new URL(this.publicUrl).origin,
+      currentDate: new Date(this.clock.now()),
+    };
     const { iss, sub } = (await jwtVerify(token, this.publicKey, expected).catch(() => undefined))?.payload ?? {};
     return sub && iss?.startsWith(this.issuerPrefix)
       ? { tenant: iss.slice(this.issuerPrefix.length), id: sub }

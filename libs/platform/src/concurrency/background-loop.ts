@@ -9,6 +9,7 @@ export class BackgroundLoop {
   private readonly bell = new Bell();
   private running: Promise<void> | undefined;
   private stopped = false;
+  private failing = false;
 
   constructor(
     private readonly name: string,
@@ -29,17 +30,21 @@ export class BackgroundLoop {
     await this.running;
   }
 
+  /** For a pass that lasts: says that it has got past whatever made the last one fail. */
+  works(): void {
+    if (this.failing) this.log.info(`${this.name} works again`);
+    this.failing = false;
+  }
+
   private async run(): Promise<void> {
-    let failing = false;
     while (!this.stopped) {
       try {
         const more = await this.pass();
-        if (failing) this.log.info(`${this.name} works again`);
-        failing = false;
+        this.works();
         if (!more) await this.bell.sleep(this.intervalMs);
       } catch (error) {
-        if (!failing) this.log.error(`${this.name} failed and keeps trying`, error);
-        failing = true;
+        if (!this.failing) this.log.error(`${this.name} failed and keeps trying`, error);
+        this.failing = true;
         await delay(PAUSE_AFTER_FAILURE_MS);
       }
     }

@@ -1,3 +1,4 @@
+import { Socket } from 'node:net';
 import { DataSource, QueryFailedError, QueryRunnerAlreadyReleasedError, type EntitySchema } from 'typeorm';
 import { validate as isUuid } from 'uuid';
 import { messageOf, RunledgerError, type Scope } from '#kernel';
@@ -29,6 +30,20 @@ export function isUnavailable(error: unknown): boolean {
   return error instanceof RunledgerError && error.code === 'unavailable';
 }
 
+/** Whether the database refuses for a reason other than what the statement holds: its values, a constraint or a size. */
+export function refusesForNow(error: unknown): boolean {
+  const state = error instanceof QueryFailedError ? (error.driverError as { code?: string }).code : undefined;
+  return isUnavailable(error) || (state !== undefined && !/^(22|23|54)/.test(state));
+}
+
+const STATEMENT_MS = 30_000;
+
+/** The server answers or times out within STATEMENT_MS, so a connection that is silent for longer is dead. */
+function watchedSocket(): Socket {
+  const socket: Socket = new Socket().setTimeout(STATEMENT_MS + 10_000, () => socket.destroy(new Error('No answer')));
+  return socket;
+}
+
 export class Database {
   private readonly reads = new Map<string, Batcher<null, unknown>>();
 
@@ -49,9 +64,10 @@ export class Database {
       connectTimeoutMS: embedded ? 60_000 : 10_000,
       poolErrorHandler: (error) => log.warn('A database connection broke', { cause: messageOf(error) }),
       extra: {
-        idleTimeoutMillis: 0,
+        idleTimeoutMillis: embedded ? 0 : STATEMENT_MS,
+        stream: embedded ? undefined : watchedSocket,
         keepAlive: true,
-        statement_timeout: 30_000,
+        statement_timeout: STATEMENT_MS,
         idle_in_transaction_session_timeout: 10_000,
       },
     });

@@ -1,7 +1,7 @@
 import { Inject, type Provider, type Type } from '@nestjs/common';
 import { CommandHandler, QueryHandler } from '@nestjs/cqrs';
 import type { Handler, Operation, Question, Subscription } from '#kernel';
-import type { Consumer } from '../messaging/inbox.js';
+import type { Consumer } from '../messaging/consumer.js';
 
 type Request = Operation | Question<never, unknown>;
 export interface Binding {

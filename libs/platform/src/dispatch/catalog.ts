@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { DiscoveryService } from '@nestjs/core';
 import type { Operation } from '#kernel';
-import type { Consumer } from '../messaging/inbox.js';
+import type { Consumer } from '../messaging/consumer.js';
 import { bindingsOf, invoke, type Binding } from './bindings.js';
 
 /** What the loaded contexts offer and consume. */

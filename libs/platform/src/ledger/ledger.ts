@@ -31,7 +31,7 @@ export class OpenStream {
       // prettier-ignore
       [tx.tenant, stream, row.seq, row.format, row.type, row.at, row.actor, row.facts, row.digest, row.salt, row.payload, row.hash],
     );
-    if (event.published) await this.outbox.enqueue(tx, stream, row);
+    if (event.topic) await this.outbox.enqueue(tx, event.topic, stream, row);
     this.head = row;
     return { version: row.seq, updatedAt: at };
   }

@@ -1,14 +1,12 @@
 import type { Message } from '#kernel';
-import { Transport, type Receiver } from './transport.js';
+import { Transport } from './transport.js';
 
 /** Keeps nothing: a message counts as sent once every receiver has taken it, and until then the outbox holds it. */
 export class InProcessTransport extends Transport {
-  private receivers: readonly Receiver[] = [];
   private types = new Set<string>();
 
-  start(receivers: readonly Receiver[]): Promise<void> {
-    this.receivers = receivers;
-    this.types = new Set(receivers.flatMap((receiver) => receiver.types));
+  start(): Promise<void> {
+    this.types = new Set(this.receivers.flatMap((receiver) => receiver.types));
     return Promise.resolve();
   }
 
@@ -18,9 +16,13 @@ export class InProcessTransport extends Transport {
 
   async send(messages: Message[]): Promise<void> {
     for (const receiver of this.receivers) {
-      const wanted = messages.filter((message) => receiver.types.includes(message.header.type));
+      const wanted = messages.filter(({ topic, type }) => topic === receiver.topic && receiver.types.includes(type));
       if (wanted.length > 0) await receiver.receive(wanted);
     }
+  }
+
+  fault(): undefined {
+    return undefined;
   }
 
   stop(): Promise<void> {

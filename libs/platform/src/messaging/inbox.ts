@@ -1,12 +1,11 @@
-import type { Message, Subscription } from '#kernel';
-import type { Database } from '../database/database.js';
-import type { Transaction } from '../database/transaction.js';
+import { NIL } from 'uuid';
+import { messageOf, type Message } from '#kernel';
+import { isUnavailable, type Database } from '../database/database.js';
+import type { Log } from '../log.js';
+import { applyTo, scopeOf, type Consumer } from './consumer.js';
+import { park, parkUnreadable, streamsHeldBack } from './parking.js';
+import { takeUnseen } from './positions.js';
 import type { Receiver } from './transport.js';
-
-export interface Consumer extends Subscription {
-  /** Gets one tenant's messages, each once. What it writes commits with its position. */
-  apply(tx: Transaction, messages: Message[]): Promise<void>;
-}
 
 type Group = [Message, ...Message[]];
 
@@ -27,49 +26,63 @@ function inGroups(messages: Message[]): Group[] {
   return groups;
 }
 
-/** Moves the consumer's position in each stream, under a lock, and gives the messages that lie beyond the old one. */
-async function takeUnseen(tx: Transaction, consumer: string, messages: Message[]): Promise<Message[]> {
-  const rows = await tx.query<{ stream: string; before: number }>(
-    `INSERT INTO platform.inbox AS inbox (tenant, consumer, stream, seq)
-     SELECT $1, $2, stream, max(seq) FROM unnest($3::text[], $4::int[]) AS m (stream, seq) GROUP BY stream ORDER BY stream
-     ON CONFLICT (tenant, consumer, stream) DO UPDATE SET before = inbox.seq, seq = greatest(inbox.seq, excluded.seq)
-     RETURNING stream, before`,
-    [tx.tenant, consumer, messages.map(({ header }) => header.stream), messages.map(({ header }) => header.seq)],
-  );
-  const seen = new Map(rows.map((row) => [row.stream, row.before]));
-  return messages.filter(({ header }) => {
-    if (header.seq <= (seen.get(header.stream) ?? 0)) return false;
-    seen.set(header.stream, header.seq);
-    return true;
-  });
-}
-
-/** Turns delivery at least once into application exactly once. */
+/** Turns delivery at least once into application exactly once. What cannot be applied is parked, with the rest of its stream. */
 export class Inbox {
-  constructor(private readonly db: Database) {}
+  constructor(
+    private readonly db: Database,
+    private readonly log: Log,
+  ) {}
 
   receiverFor(consumer: Consumer): Receiver {
+    const { consumer: name, topic, types } = consumer;
     return {
-      consumer: consumer.consumer,
-      types: consumer.types,
+      consumer: name,
+      topic,
+      types,
       receive: async (messages) => {
-        for (const group of inGroups(messages)) await this.apply(consumer, group);
+        for (const group of inGroups(messages)) await this.applyOrPark(consumer, group);
+      },
+      receiveUnreadable: async (place, cause) => {
+        await this.db.inTenant({ tenant: NIL }, (tx) => parkUnreadable(tx, name, place, cause));
+        this.log.warn('A record that is no message was parked', { consumer: name, place });
       },
     };
   }
 
+  private async applyOrPark(consumer: Consumer, group: Group): Promise<void> {
+    try {
+      await this.apply(consumer, group);
+    } catch (error) {
+      if (isUnavailable(error)) throw error;
+      if (group.length > 1) {
+        for (const message of group) await this.applyOrPark(consumer, [message]);
+        return;
+      }
+      const { tenant, stream, seq } = group[0].header;
+      await this.db.inTenant({ tenant }, async (tx) => {
+        for (const message of await takeUnseen(tx, consumer.consumer, group))
+          await park(tx, consumer.consumer, message, messageOf(error));
+      });
+      this.log.error('A message could not be applied and was parked', error, {
+        consumer: consumer.consumer,
+        tenant,
+        stream,
+        seq,
+      });
+    }
+  }
+
   private apply(consumer: Consumer, group: Group): Promise<void> {
-    const [{ header, request }] = group;
-    const actor = request ? (header.actor ?? undefined) : undefined;
-    return this.db.inTenant({ tenant: header.tenant, actor, request }, async (tx) => {
+    return this.db.inTenant(scopeOf(group[0]), async (tx) => {
       const unseen = await takeUnseen(tx, consumer.consumer, group);
-      if (unseen.length > 0) await consumer.apply(tx, unseen);
-      if (!request) return;
-      await tx.query(
-        `DELETE FROM platform.awaited WHERE tenant = $1 AND request = $2 AND consumer = $3
-           AND (stream, seq) IN (SELECT * FROM unnest($4::text[], $5::int[]))`,
-        [tx.tenant, request, consumer.consumer, group.map((m) => m.header.stream), group.map((m) => m.header.seq)],
-      );
+      const heldBack = await streamsHeldBack(tx, consumer.consumer, unseen);
+      const free: Message[] = [];
+      for (const message of unseen) {
+        if (heldBack.has(message.header.stream))
+          await park(tx, consumer.consumer, message, 'It waits behind an earlier message of its stream');
+        else free.push(message);
+      }
+      if (free.length > 0) await applyTo(consumer, tx, free);
     });
   }
 }

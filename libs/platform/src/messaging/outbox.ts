@@ -1,20 +1,23 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Message, Scope } from '#kernel';
+import { MESSAGE_VERSION, type Message, type Scope, type Topic } from '#kernel';
 import { BackgroundLoop } from '../concurrency/background-loop.js';
 import type { Database } from '../database/database.js';
 import type { Transaction } from '../database/transaction.js';
 import type { SealedEvent } from '../ledger/chain.js';
 import type { Log } from '../log.js';
-import type { Receiver, Transport } from './transport.js';
+import type { Transport } from './transport.js';
 
 const POLL_MS = 250;
 const ROWS_PER_PASS = 200;
 const SETTLE_MS = 5000;
+const STOP_WAIT_MS = 2000;
+/** A pass with this much in it was probably cut short by the limit on its size. */
+const MESSAGES_OF_A_FULL_PASS = 2000;
 
 /** One line of an outbox row. It is spliced from text that exists already, since every run event may pass here. */
-export function outboxLine(event: SealedEvent, rest = ''): string {
-  return `{"header":${event.header},"hash":"${event.hash}"${rest}}`;
+export function outboxLine(topic: Topic, type: string, event: SealedEvent, rest = ''): string {
+  return `{"topic":"${topic}","type":"${type}","version":${MESSAGE_VERSION},"header":${event.header},"hash":"${event.hash}"${rest}}`;
 }
 
 /** Stores messages with the write that causes them, and relays them to the transport after the commit. */
@@ -22,7 +25,6 @@ export class Outbox {
   private readonly relay: BackgroundLoop;
   private readonly relayId = randomUUID();
   private readonly unsettled = new WeakSet<Scope>();
-  private receivers: readonly Receiver[] = [];
 
   constructor(
     private readonly db: Database,
@@ -32,25 +34,30 @@ export class Outbox {
     this.relay = new BackgroundLoop('The outbox relay', POLL_MS, log, () => this.relayOnce());
   }
 
-  async start(receivers: readonly Receiver[]): Promise<void> {
-    this.receivers = receivers;
-    await this.transport.start(receivers);
+  start(): void {
     this.relay.start();
   }
 
-  async stop(): Promise<void> {
-    await this.relay.stop();
-    await this.transport.stop();
+  /** Relays now, not at the next interval. */
+  nudge(): void {
+    this.relay.nudge();
   }
 
-  async enqueue(tx: Transaction, stream: string, event: SealedEvent): Promise<void> {
+  /** What is not sent stays stored, so a send that hangs is not waited for. */
+  async stop(): Promise<void> {
+    await Promise.race([this.relay.stop(), delay(STOP_WAIT_MS, undefined, { ref: false })]);
+  }
+
+  async enqueue(tx: Transaction, topic: Topic, stream: string, event: SealedEvent): Promise<void> {
     if (!this.transport.carries(event.type)) return;
     const { request } = tx.scope;
     const rest = `,"data":${event.payload ?? 'null'}${request ? `,"request":"${request}"` : ''}`;
-    await tx.query('SELECT platform.enqueue($1)', [outboxLine(event, rest)]);
+    await tx.query('SELECT platform.enqueue($1)', [outboxLine(topic, event.type, event, rest)]);
     tx.afterCommit(this.relay.nudge);
 
-    const consumers = this.receivers.filter(({ types }) => types.includes(event.type)).map(({ consumer }) => consumer);
+    const consumers = this.transport.receivers
+      .filter(({ types }) => types.includes(event.type))
+      .map(({ consumer }) => consumer);
     if (!request || consumers.length === 0) return;
     // A consumer deletes its row and adds those of its own follow-ups in one commit, so the wait covers the whole chain.
     await tx.query(
@@ -81,8 +88,9 @@ export class Outbox {
       ROWS_PER_PASS,
     ]);
     if (rows.length === 0) return false;
-    await this.transport.send(rows.flatMap((row) => row.lines.split('\n')).map((line) => JSON.parse(line) as Message));
+    const messages = rows.flatMap((row) => row.lines.split('\n')).map((line) => JSON.parse(line) as Message);
+    await this.transport.send(messages);
     await this.db.call('platform.clear_outbox', [this.relayId, rows.map((row) => row.id)]);
-    return rows.length === ROWS_PER_PASS;
+    return rows.length === ROWS_PER_PASS || messages.length >= MESSAGES_OF_A_FULL_PASS;
   }
 }

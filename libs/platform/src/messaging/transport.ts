@@ -3,17 +3,29 @@ import type { Message, Subscription } from '#kernel';
 export interface Receiver extends Subscription {
   /** Gets its types of message at least once, in order within a stream. If it throws, they come again. */
   receive(messages: Message[]): Promise<void>;
+  /** Gets what stood in its topic and is no message at all. `place` says where. */
+  receiveUnreadable?(place: string, cause: string): Promise<void>;
 }
 
 /** Carries messages from the outbox to the contexts that act on them. */
 export abstract class Transport {
-  abstract start(receivers: readonly Receiver[]): Promise<void>;
+  readonly receivers: Receiver[] = [];
 
-  /** Whether anyone can be listening for this type of event. If not, it need not enter the outbox. */
+  /** Before `start`. Among processes, each message goes to one of those that have the consumer. */
+  subscribe(receiver: Receiver): void {
+    this.receivers.push(receiver);
+  }
+
+  abstract start(): Promise<void>;
+
+  /** Whether anyone can be listening for this type of message. If not, it need not enter the outbox. */
   abstract carries(type: string): boolean;
 
   /** Resolves once the messages can no longer be lost. Calls must not overlap. */
   abstract send(messages: Message[]): Promise<void>;
+
+  /** What keeps messages from flowing just now, if anything. */
+  abstract fault(): string | undefined;
 
   abstract stop(): Promise<void>;
 }

@@ -1,9 +1,9 @@
 import { Controller, Get } from '@nestjs/common';
-import { Database } from '../database/database.js';
+import { Readiness } from '../readiness.js';
 
 @Controller()
 export class HealthController {
-  constructor(private readonly db: Database) {}
+  constructor(private readonly readiness: Readiness) {}
 
   @Get('healthz')
   alive(): { status: string } {
@@ -11,8 +11,7 @@ export class HealthController {
   }
 
   @Get('readyz')
-  async ready(): Promise<{ status: string }> {
-    await this.db.login();
-    return { status: 'ready' };
+  ready(): Promise<{ status: string }> {
+    return this.readiness.check();
   }
 }

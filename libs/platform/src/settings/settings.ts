@@ -32,7 +32,24 @@ const Environment = z.object({
   RUNLEDGER_DATA_DIR: z.string().default('.runledger'),
   DATABASE_URL: databaseAddress.optional(),
   DATABASE_MIGRATION_URL: databaseAddress.optional(),
-  KAFKA_BROKERS: z.never('Kafka is not supported yet').optional(),
+  KAFKA_BROKERS: listOf(z.string().regex(/^[^:/]+:\d+$/, 'must be host:port, separated by commas')).optional(),
+  KAFKA_TOPIC_PREFIX: z
+    .string()
+    .regex(/^[\w.-]{1,100}$/, 'may hold letters, digits, ".", "_" and "-"')
+    .default('runledger'),
+  KAFKA_PARTITIONS: number.int().min(1).default(6),
+  KAFKA_REPLICATION_FACTOR: number.int().min(1).optional(),
+  KAFKA_TLS: z.stringbool('must be true or false').default(false),
+  KAFKA_TLS_CA_FILE: z.string().optional(),
+  KAFKA_TLS_CERT_FILE: z.string().optional(),
+  KAFKA_TLS_KEY_FILE: z.string().optional(),
+  KAFKA_SASL_MECHANISM: z
+    .string()
+    .toLowerCase()
+    .pipe(z.enum(['plain', 'scram-sha-256', 'scram-sha-512']))
+    .default('plain'),
+  KAFKA_SASL_USERNAME: z.string().optional(),
+  KAFKA_SASL_PASSWORD: z.string().optional(),
   RUNLEDGER_ROLES: listOf(z.string().toLowerCase().pipe(z.enum(PROCESS_ROLES)))
     .refine((roles) => roles.length > 0, 'must name a role')
     .default([...PROCESS_ROLES]),
@@ -59,6 +76,12 @@ const NEEDS: readonly (readonly [given: SettingName, ...anyOf: SettingName[]])[]
   ['DATABASE_URL', 'RUNLEDGER_OPERATOR_KEY'],
   ['DATABASE_URL', 'RUNLEDGER_SECRET_KEY'],
   ['DATABASE_MIGRATION_URL', 'DATABASE_URL'],
+  ['KAFKA_BROKERS', 'DATABASE_URL'],
+  ['KAFKA_TLS_CERT_FILE', 'KAFKA_TLS_KEY_FILE'],
+  ['KAFKA_TLS_KEY_FILE', 'KAFKA_TLS_CERT_FILE'],
+  ['KAFKA_SASL_MECHANISM', 'KAFKA_SASL_USERNAME'],
+  ['KAFKA_SASL_USERNAME', 'KAFKA_SASL_PASSWORD'],
+  ['KAFKA_SASL_PASSWORD', 'KAFKA_SASL_USERNAME'],
   ['OPENAI_BASE_URL', 'OPENAI_MODEL'],
   ['OPENAI_MODEL', 'OPENAI_API_KEY', 'OPENAI_BASE_URL'],
 ];

@@ -4,7 +4,7 @@ import type { Plan } from './plan.js';
 
 export const WorkflowPublished = defineEvent({
   type: 'WorkflowPublished',
-  published: true,
+  topic: 'workflows',
   data: z.object({
     code: Code,
     version: z.int(),
@@ -16,7 +16,7 @@ export const WorkflowPublished = defineEvent({
 });
 
 /** Its versions and its draft go with it. */
-export const WorkflowDeleted = defineEvent({ type: 'WorkflowDeleted', data: ByCode });
+export const WorkflowDeleted = defineEvent({ type: 'WorkflowDeleted', topic: 'workflows', data: ByCode });
 
 export interface WorkflowAccess {
   /** The version in force. */

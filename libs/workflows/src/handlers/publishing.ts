@@ -6,7 +6,7 @@ import {
   notFound,
   requireMatch,
   RunledgerError,
-  type ByCode,
+  ByCode,
   type ByCodeIfMatch,
   type Caller,
   type Deleted,
@@ -60,9 +60,9 @@ export class PublishingHandlers {
     return { deleted: true };
   }
 
-  @Consumes({ consumer: 'workflows.first-version', types: [AgentDefined.type] })
+  @Consumes({ consumer: 'workflows.first-version', topic: 'agents', types: [AgentDefined.type] })
   async giveFirstVersions(tx: Transaction, messages: Message[]): Promise<void> {
-    const codes = distinct(messages.map(({ data }) => (data as ByCode).code));
+    const codes = distinct(messages.map(({ data }) => ByCode.loose().parse(data).code));
     // In order, so that two consumers cannot deadlock on the streams.
     for (const code of codes.sort()) await this.ensurePublished(tx, code);
   }

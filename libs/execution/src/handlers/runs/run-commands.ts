@@ -66,7 +66,7 @@ export class RunCommands {
     if (!run.endedAt) {
       const input = { type: 'CancelRequested', actor: caller.user.id } as const;
       await this.db.inTenant(caller, (tx) => storeSignal(tx, run.id, { key: CANCEL_KEY, input }));
-      this.worker.nudge();
+      this.worker.signalled();
     }
     return this.waitFor(caller.tenant, run.id, CANCEL_WAIT_SECONDS, gone);
   }

@@ -1,5 +1,5 @@
 import { LIMITS } from '#kernel';
-import { Bell } from '#platform';
+import { Bell, type Clock } from '#platform';
 import { advance, callsOf, type Progress } from '../../domain/advance.js';
 import { outcomeEvent, type CallEffect } from '../../domain/effects.js';
 import type { Input } from '../../domain/events.js';
@@ -13,6 +13,9 @@ import type { Signal } from '../../infra/run-rows.js';
 export interface DriverHost {
   worker: string;
   performer: Performer;
+  clock: Clock;
+  /** Resolves once the lease is known to hold. By then, drivers whose runs were lost have been abandoned. */
+  leased(): Promise<void>;
   append(commit: Commit): Promise<Appended>;
   dueSignals(tenant: string, run: string): Promise<Signal[]>;
 }
@@ -62,6 +65,10 @@ export class RunDriver {
     }
   }
 
+  get isStored(): boolean {
+    return this.position.head.seq > 0;
+  }
+
   signal(): void {
     this.signalled = true;
     this.bell.ring();
@@ -98,6 +105,7 @@ export class RunDriver {
 
     const commit = prepareCommit(this.position, {
       worker: this.host.worker,
+      now: this.host.clock.now(),
       state,
       events,
       next,
@@ -143,6 +151,7 @@ export class RunDriver {
       state,
       idempotencyKey,
       signal: effect.signal,
+      confirmOwnership: () => this.host.leased().then(() => effect.signal.throwIfAborted()),
     });
     if (effect.signal.aborted) return;
     this.performing.delete(call.key);

@@ -1,10 +1,23 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable, type BeforeApplicationShutdown, type OnApplicationBootstrap } from '@nestjs/common';
-import { BackgroundLoop, Database, isUnavailable, Log, Settings } from '#platform';
+import {
+  BackgroundLoop,
+  Clock,
+  Database,
+  Hints,
+  isUnavailable,
+  Log,
+  Outbox,
+  Readiness,
+  refusesForNow,
+  Settings,
+  Transport,
+} from '#platform';
+import { RUN_REQUESTED } from '../../contract/index.js';
 import { Appender, type Appended } from '../../infra/appender.js';
 import { positionOf, queuedCommit, type Commit, type NewRun } from '../../infra/commit.js';
 import { Performer } from '../../infra/effects/performer.js';
-import { CRASHES, Lease, type Claim } from '../../infra/lease.js';
+import { CRASHES, Lease, type Claim, type Owned } from '../../infra/lease.js';
 import { readDueSignals } from '../../infra/run-rows.js';
 import { RunWatch } from '../../infra/run-watch.js';
 import { RunDriver, type DriverHost } from './run-driver.js';
@@ -44,6 +57,11 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
   constructor(
     db: Database,
     performer: Performer,
+    transport: Transport,
+    readiness: Readiness,
+    private readonly clock: Clock,
+    private readonly hints: Hints,
+    private readonly outbox: Outbox,
     private readonly settings: Settings,
     private readonly appender: Appender,
     private readonly loader: RunLoader,
@@ -55,6 +73,8 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
     this.host = {
       worker: this.lease.worker,
       performer,
+      clock,
+      leased: () => this.lease.whenHeld(),
       append: (commit) => this.append(commit, () => !this.stopped),
       dueSignals: (tenant, run) =>
         db
@@ -62,6 +82,12 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
           // They stay stored, and the next pass points to them again.
           .catch((error: unknown) => (isUnavailable(error) ? [] : Promise.reject(error as Error))),
     };
+    if (!settings.hasRole('worker')) return;
+    hints.on('work', this.loop.nudge);
+    readiness.require(() => (this.lease.holds ? undefined : "The worker's lease has run out"));
+    // The run is claimed outside the consumer, and only if there is room, so a partition never waits for a worker.
+    const receive = (): Promise<void> => Promise.resolve(this.loop.nudge());
+    transport.subscribe({ consumer: 'execution.workers', topic: 'run-requests', types: [RUN_REQUESTED], receive });
   }
 
   async onApplicationBootstrap(): Promise<void> {
@@ -82,22 +108,24 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
     for (const { driver } of this.held.values()) driver?.abandon();
     await allDone();
     await this.lease.retire().catch((error: unknown) => this.log.error('The lease is left to run out', error));
+    this.hints.send('work');
   }
 
   holds(id: string): boolean {
     return this.held.has(id);
   }
 
-  /** Looks for signals and queued runs now, not at the next interval. */
-  nudge(): void {
+  /** Has every worker look for signals now, not at its next interval. */
+  readonly signalled = (): void => {
     this.loop.nudge();
-  }
+    this.hints.send('work');
+  };
 
   /** Stores a new run, and drives it at once if there is room. False if its idempotency key is taken. */
   async submit(run: NewRun): Promise<boolean> {
     const deadline = performance.now() + START_PATIENCE_MS;
     const store = (commit: Commit): Promise<Appended> => this.append(commit, () => performance.now() < deadline);
-    if (this.room() === 0 || this.backlog) return (await store(queuedCommit(run))) !== 'refused';
+    if (this.room() === 0 || this.backlog) return (await store(queuedCommit(run, this.clock.now()))) !== 'refused';
 
     const first = await new Promise<Appended>((resolve, reject) => {
       const append = (commit: Commit): Promise<Appended> => {
@@ -113,14 +141,12 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
   }
 
   private room(): number {
-    return this.accepting && !this.suspect ? Math.max(0, this.settings.env.RUNLEDGER_WORKER_SLOTS - this.held.size) : 0;
+    return this.accepting && !this.suspect && this.lease.holds
+      ? Math.max(0, this.settings.env.RUNLEDGER_WORKER_SLOTS - this.held.size)
+      : 0;
   }
 
-  private hold(
-    run: Omit<Claim, 'crashes'>,
-    driverOf: () => RunDriver | Promise<RunDriver>,
-    failed?: (error: unknown) => void,
-  ): void {
+  private hold(run: Owned, driverOf: () => RunDriver | Promise<RunDriver>, failed?: (error: unknown) => void): void {
     const { tenant, id, epoch } = run;
     // After a spell without the lease, this process may claim a run that it still thinks it has.
     this.held.get(id)?.driver?.abandon();
@@ -133,7 +159,7 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
         await held.driver.drive();
       } catch (error) {
         failed?.(error);
-        if (!isUnavailable(error)) {
+        if (!refusesForNow(error)) {
           this.log.error('A run could not be driven, and goes back to the queue', error, { tenant, run: id });
           this.blamed.add(id);
         }
@@ -141,7 +167,7 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
       }
       if (this.held.get(id) === held) this.held.delete(id);
       if (this.suspect?.id === id) this.suspect = undefined;
-      if (this.backlog || this.suspect) this.nudge();
+      if (this.backlog || this.suspect) this.loop.nudge();
     })();
   }
 
@@ -163,13 +189,16 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
     this.watch.committed(id, state.ended && { state, at: new Date(commit.at).toISOString() });
     if (entry.next === 'rest' && !state.ended) this.loader.rested(after);
     if (entry.progressed && this.suspect?.id === id) this.suspect = undefined;
-    if (entry.next === 'queue' || children.length > 0) this.nudge();
-    for (const { delayMs } of signals) if (delayMs < POLL_MS) setTimeout(this.loop.nudge, delayMs).unref();
+    if (entry.next === 'queue' || children.length > 0) {
+      this.loop.nudge();
+      this.outbox.nudge();
+    }
+    for (const { delayMs } of signals) if (delayMs < POLL_MS) setTimeout(this.signalled, delayMs).unref();
     return appended;
   }
 
   private async pass(): Promise<boolean> {
-    if (performance.now() >= this.renewAt) await this.renew();
+    if (performance.now() >= this.renewAt || !this.lease.holds) await this.renew();
     for (const id of await this.lease.deliverSignals()) this.held.get(id)?.driver?.signal();
     if (this.suspect && !this.suspect.id && this.accepting) await this.trySuspect();
 
@@ -201,8 +230,15 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
     const interval = Math.min((this.settings.env.RUNLEDGER_LEASE_SECONDS * 1000) / 3, LONGEST_RENEWAL_MS);
     this.renewAt = performance.now() + interval;
     const blamed = new Set(this.blamed);
+    const stored = [...this.held].filter(([, { driver }]) => driver?.isStored);
+    let ours: Owned[] = [];
+    await this.lease.renew((owned) => {
+      ours = owned;
+      const epochs = new Map(owned.map(({ id, epoch }) => [id, epoch]));
+      for (const [id, { epoch, driver }] of stored) if (epochs.get(id) !== epoch) driver?.abandon();
+    });
     // Ours in the database but not driven here: its driver threw, or the acknowledgement of its claim was lost.
-    for (const owned of await this.lease.renew()) {
+    for (const owned of ours) {
       if (this.held.get(owned.id)?.epoch !== owned.epoch) await this.lease.release(owned, this.blamed.has(owned.id));
     }
     for (const id of blamed) this.blamed.delete(id);

@@ -8,4 +8,6 @@ export interface Attempt {
   /** The same for every attempt at one request. */
   idempotencyKey: string;
   signal: AbortSignal;
+  /** To be awaited just before anything goes out. It throws if the run has passed to another worker. */
+  confirmOwnership(): Promise<void>;
 }

@@ -44,7 +44,8 @@ export class HttpCaller {
     private readonly outbound: OutboundClient,
   ) {}
 
-  async call(call: HttpCall<string>, { tenant, state, idempotencyKey, signal }: Attempt): Promise<Outcome> {
+  async call(call: HttpCall<string>, attempt: Attempt): Promise<Outcome> {
+    const { tenant, state, idempotencyKey, signal } = attempt;
     const url = URL.parse(call.url);
     if (!url) return failed('invalid-url', `${excerpt(call.url)} is not a valid URL`);
     if (url.username || url.password)
@@ -70,6 +71,7 @@ export class HttpCaller {
       credentials.push([secret.header.toLowerCase(), secret.prefix + secret.value]);
     }
 
+    await attempt.confirmOwnership();
     const headers = { 'idempotency-key': idempotencyKey, 'user-agent': 'Runledger' };
     try {
       const response = await this.outbound.request({

@@ -35,6 +35,7 @@ export class Models implements OnApplicationShutdown {
         data: offlineReply(request, passages),
       };
     }
+    await attempt.confirmOwnership();
     if (this.server) return this.server.complete(model, request, attempt);
     return failed(
       'model-not-configured',

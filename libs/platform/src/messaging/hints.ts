@@ -1,0 +1,85 @@
+import { randomUUID } from 'node:crypto';
+import pg from 'pg';
+import { BackgroundLoop } from '../concurrency/background-loop.js';
+import { Bell } from '../concurrency/bell.js';
+import type { Database } from '../database/database.js';
+import type { Log } from '../log.js';
+
+const CHANNEL = 'runledger_hints';
+/** NOTIFY takes a lock that all notifying commits share, so it is sent seldom, and never inside a write. */
+const GATHER_MS = 20;
+/** A payload must stay under 8,000 bytes. */
+const HINTS_PER_NOTIFY = 150;
+const PING_MS = 15_000;
+
+/** Tells other processes that there is something new in the database. A hint may be lost, so whoever waits also polls. */
+export class Hints {
+  private readonly sender = randomUUID();
+  private readonly listeners = new Map<string, (key: string) => void>();
+  private readonly gathered = new Set<string>();
+  private readonly interrupt = new Bell();
+  private loop: BackgroundLoop | undefined;
+
+  constructor(
+    private readonly db: Database,
+    private readonly log: Log,
+  ) {}
+
+  on(subject: string, listener: (key: string) => void): void {
+    this.listeners.set(subject, listener);
+  }
+
+  /** `key` is an id, or nothing. */
+  send(subject: string, key = ''): void {
+    if (!this.loop) return;
+    if (this.gathered.size === 0) setTimeout(() => void this.flush(), GATHER_MS).unref();
+    this.gathered.add(`${subject}:${key}`);
+  }
+
+  start(url: string): void {
+    this.loop = new BackgroundLoop('Listening to other processes', 0, this.log, () => this.listen(url));
+    this.loop.start();
+  }
+
+  async stop(): Promise<void> {
+    const { loop } = this;
+    this.loop = undefined;
+    this.interrupt.ring();
+    await Promise.all([loop?.stop(), this.flush()]);
+  }
+
+  private async flush(): Promise<void> {
+    const hints = [...this.gathered];
+    this.gathered.clear();
+    while (hints.length > 0) {
+      const payload = [this.sender, ...hints.splice(0, HINTS_PER_NOTIFY)].join(' ');
+      await this.db.call('pg_catalog.pg_notify', [CHANNEL, payload]).catch(() => (hints.length = 0));
+    }
+  }
+
+  private async listen(url: string): Promise<boolean> {
+    const client = new pg.Client({
+      connectionString: url,
+      application_name: 'runledger',
+      connectionTimeoutMillis: 5000,
+      query_timeout: 5000,
+    });
+    client.on('error', this.interrupt.ring).on('notification', ({ payload = '' }) => {
+      const [sender, ...hints] = payload.split(' ');
+      if (sender === this.sender) return;
+      for (const [subject = '', key = ''] of hints.map((hint) => hint.split(':'))) this.listeners.get(subject)?.(key);
+    });
+    try {
+      await client.connect();
+      // Repeated, because only a statement shows that the connection has died in silence.
+      while (this.loop) {
+        await client.query(`LISTEN ${CHANNEL}`);
+        this.loop?.works();
+        await this.interrupt.sleep(PING_MS);
+      }
+      return true;
+    } finally {
+      void client.end().catch(() => undefined);
+    }
+  }
+}
