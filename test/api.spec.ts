@@ -149,6 +149,22 @@ describe('GraphQL', () => {
     expect(await statusOf(admin, '{"query":')).toEqual([400, expect.stringContaining('not valid JSON')]);
   });
 
+  it('refuses a query that multiplies fields, operations or text, and introspection without a key', async () => {
+    const many = (count: number, field: string) => Array.from({ length: count }, (_, n) => `a${n}: ${field}`).join(' ');
+    const { id } = await runToEnd(admin, 'echo', 'x'.repeat(1_000_000));
+    const refusal = async (query: string, client: Client = admin) => (await client.graphql(query)).errors.at(-1);
+    const multiplied = `{ ${many(30, '__schema { ...S }')} } fragment S on __Schema { ${many(30, 'types { name }')} }`;
+    expect(await refusal(multiplied)).toMatchObject({
+      message: expect.stringContaining('500 fields'),
+      extensions: { status: 413 },
+    });
+    expect((await refusal(`{ ${many(51, 'me { code }')} }`)).message).toContain('50 operations');
+    expect((await refusal(`{ run(id: "${id}") { ${many(100, 'variables')} } }`)).message).toContain(
+      'reply would be longer',
+    );
+    expect((await refusal('{ __schema { types { name } } }', nobody)).extensions.status).toBe(401);
+  });
+
   async function subscribe(key: string | undefined, run: { id: string }) {
     const socket = new WebSocket(`${server.url.replace('http', 'ws')}/graphql`, 'graphql-transport-ws');
     const messages: any[] = [];

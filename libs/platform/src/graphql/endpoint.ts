@@ -1,14 +1,16 @@
 import type { FastifyInstance } from 'fastify';
-import { GraphQLError, type ExecutionResult } from 'graphql';
+import { GraphQLError, type DocumentNode, type ExecutionResult } from 'graphql';
 import mercurius from 'mercurius';
 import { isObject, LIMITS, parseJson, RunledgerError, type Operation, type Problem } from '#kernel';
 import type { Dispatcher } from '../dispatch/dispatcher.js';
 import { fromFramework } from '../rest/problems.js';
 import { bodyText } from '../rest/request-input.js';
 import { whenGone } from '../rest/routes.js';
+import { Budget, requireFewFields } from './cost.js';
 import { graphqlSchema, type RequestContext } from './schema.js';
 
 const MAX_TOKENS = 20_000;
+const MAX_ERRORS = 100;
 
 /** Mercurius wraps the errors of validation, and those of variables, in one of its own. */
 function unwrapped(error: GraphQLError): GraphQLError[] {
@@ -27,10 +29,13 @@ function withProblems(
   result: ExecutionResult,
   dispatcher: Dispatcher,
 ): { statusCode: number; response: ExecutionResult } {
-  const errors = (result.errors ?? []).flatMap(unwrapped).map((error) => {
-    const { detail, ...extensions } = problemOf(error, dispatcher);
-    return new GraphQLError(detail, { nodes: error.nodes, path: error.path, extensions });
-  });
+  const errors = (result.errors ?? [])
+    .flatMap(unwrapped)
+    .slice(0, MAX_ERRORS)
+    .map((error) => {
+      const { detail, ...extensions } = problemOf(error, dispatcher);
+      return new GraphQLError(detail, { nodes: error.nodes, path: error.path, extensions });
+    });
   const whole = errors.find(({ path, extensions }) => !path || extensions.status === 401);
   return { statusCode: Number(whole?.extensions.status ?? 200), response: { data: result.data ?? null, errors } };
 }
@@ -51,18 +56,28 @@ export async function addGraphql(app: FastifyInstance, dispatcher: Dispatcher, o
     schema: graphqlSchema(dispatcher, operations),
     queryDepth: LIMITS.graphqlDepth,
     graphql: { parseOptions: { maxLexicalTokens: MAX_TOKENS } },
-    context: (request, reply): RequestContext => ({
-      authorization: request.headers.authorization,
+    context: ({ headers: { authorization } }, reply): RequestContext => ({
+      authorization,
       gone: whenGone(reply).signal,
+      budget: new Budget(),
     }),
     errorFormatter: (result) => withProblems(result, dispatcher),
     subscription: {
       context: (_socket, request): RequestContext => ({
         authorization: request.headers.authorization,
         gone: new AbortController().signal,
+        budget: new Budget(),
       }),
       onConnect: ({ payload }: { payload: unknown }) => authorizationIn(payload),
     },
+  });
+  const bounded = (_schema: unknown, document: DocumentNode): Promise<void> =>
+    Promise.resolve(document).then(requireFewFields);
+  app.graphql.addHook('preValidation', bounded);
+  app.graphql.addHook('preSubscriptionExecution', bounded);
+  // Here too, since introspection runs no operation.
+  app.graphql.addHook<RequestContext>('preExecution', async (_schema, _document, context) => {
+    await (context.principal = dispatcher.authenticate(context.authorization));
   });
   app.graphql.addHook<RequestContext>('onResolution', (execution, context) => {
     if ((context as Partial<RequestContext>).pending) execution.extensions = { inForce: false };

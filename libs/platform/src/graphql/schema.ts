@@ -9,11 +9,13 @@ import {
 } from 'graphql';
 import type { Operation, Principal, Relation } from '#kernel';
 import type { Dispatcher } from '../dispatch/dispatcher.js';
+import { Budget } from './cost.js';
 import { capitalised, TypeDeriver } from './types.js';
 
 export interface RequestContext {
   authorization: string | undefined;
   gone: AbortSignal;
+  budget: Budget;
   principal?: Promise<Principal>;
   loaders?: Map<string, DataLoader<unknown, unknown>>;
   /** Set when a write is stored but not yet in force. */
@@ -52,6 +54,7 @@ class SchemaBuilder {
   }
 
   private async run(operation: Operation, input: Args, context: RequestContext): Promise<unknown> {
+    context.budget.spendOperation();
     const principal = await (context.principal ??= this.dispatcher.authenticate(context.authorization));
     const { output, inForce } = await this.dispatcher.dispatch(operation, principal, given(input), context.gone);
     if (operation.kind === 'command') {
@@ -69,7 +72,10 @@ class SchemaBuilder {
     }
     return {
       ...signature,
-      resolve: (item) => item,
+      resolve: (item, _args, context) => {
+        context.budget = new Budget();
+        return item;
+      },
       subscribe: (_root, args, context) => this.listen(operation, args, context),
     };
   }

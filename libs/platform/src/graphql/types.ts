@@ -1,4 +1,5 @@
 import {
+  getNamedType,
   GraphQLBoolean,
   GraphQLFloat,
   GraphQLInputObjectType,
@@ -15,6 +16,7 @@ import {
   type GraphQLType,
 } from 'graphql';
 import { z } from 'zod';
+import type { Budget } from './cost.js';
 
 const JsonScalar = new GraphQLScalarType({ name: 'JSON', description: 'Any JSON value' });
 
@@ -23,7 +25,7 @@ export const capitalised = (name: string): string => name.charAt(0).toUpperCase(
 type Side = 'input' | 'output';
 
 /** Derives GraphQL types from zod schemas. An object is named by its `id`, else by the place where it stands. */
-export class TypeDeriver<Context> {
+export class TypeDeriver<Context extends { budget: Budget }> {
   private readonly named = {
     input: new Map<z.ZodType, GraphQLNullableType>(),
     output: new Map<z.ZodType, GraphQLNullableType>(),
@@ -43,8 +45,12 @@ export class TypeDeriver<Context> {
 
   private fields(shape: z.ZodRawShape, owner: string, side: Side): Record<string, { type: GraphQLType }> {
     const entries = Object.entries(shape as Record<string, z.ZodType>).map(([name, schema]) => {
-      const field = { type: this.derive(schema, owner + capitalised(name), side), description: schema.description };
-      return [name, field] as const;
+      const type = this.derive(schema, owner + capitalised(name), side);
+      const resolve = (parent: Record<string, unknown>, _args: unknown, { budget }: Context): unknown => {
+        budget.spendValue(parent[name], getNamedType(type) === JsonScalar);
+        return parent[name];
+      };
+      return [name, { type, description: schema.description, ...(side === 'output' && { resolve }) }] as const;
     });
     return Object.fromEntries(entries);
   }

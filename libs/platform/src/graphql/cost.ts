@@ -1,0 +1,42 @@
+import { Kind, type DocumentNode, type SelectionSetNode } from 'graphql';
+import { LIMITS, RunledgerError } from '#kernel';
+
+/** What a value costs at the least, so that very many small ones add up too. */
+const CHARACTERS_PER_VALUE = 32;
+
+const tooLarge = (what: string): RunledgerError => new RunledgerError('too-large', `${what}; ask for less at once`);
+
+/** Counts fields as if fragments were written out: aliases and fragments multiply, so a short text can ask for millions. */
+export function requireFewFields({ definitions }: DocumentNode): void {
+  const fragments = new Map(
+    definitions.flatMap((node) => (node.kind === Kind.FRAGMENT_DEFINITION ? [[node.name.value, node] as const] : [])),
+  );
+  let fields = 0;
+  const count = (set: SelectionSetNode | undefined): void => {
+    for (const selection of set?.selections ?? []) {
+      if (++fields > LIMITS.graphqlFields) throw tooLarge(`The query has more than ${LIMITS.graphqlFields} fields`);
+      count((selection.kind === Kind.FRAGMENT_SPREAD ? fragments.get(selection.name.value) : selection)?.selectionSet);
+    }
+  };
+  for (const node of definitions) if (node.kind === Kind.OPERATION_DEFINITION) count(node.selectionSet);
+}
+
+/** What one request has used. */
+export class Budget {
+  private operations = 0;
+  private characters = 0;
+
+  spendOperation(): void {
+    if (++this.operations > LIMITS.graphqlOperations)
+      throw tooLarge(`The query needs more than ${LIMITS.graphqlOperations} operations`);
+  }
+
+  spendValue(value: unknown, isJson: boolean): void {
+    if (this.characters <= LIMITS.graphqlReplyLength) {
+      const size = typeof value === 'string' ? value.length : isJson ? JSON.stringify(value ?? null).length : 0;
+      this.characters += CHARACTERS_PER_VALUE + size;
+    }
+    if (this.characters > LIMITS.graphqlReplyLength)
+      throw tooLarge(`The reply would be longer than ${LIMITS.graphqlReplyLength} characters`);
+  }
+}
