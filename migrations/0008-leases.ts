@@ -104,10 +104,10 @@ export class Leases1798156800008 extends SqlMigration {
     )}
     ALTER FUNCTION execution.claim_runs SET enable_hashjoin = off SET enable_mergejoin = off;
 
-    -- For a worker that is full: a cancellation or a time-out needs no slot, and must not wait for one.
+    -- A cancellation or a time-out performs no effect, so it waits neither for a slot nor for a suspect's trial.
     ${spanningFunction(
       'execution.claim_signalled',
-      `(worker uuid, most int, known_revision int, suspect_counts int[])
+      `(worker uuid, most int, known_revision int)
        RETURNS TABLE (tenant uuid, id uuid, epoch int, crashes int)`,
       `BEGIN
         RETURN QUERY
@@ -115,7 +115,7 @@ export class Leases1798156800008 extends SqlMigration {
           SELECT l.tenant, l.id FROM (SELECT DISTINCT tenant, run FROM execution.signals WHERE due_at <= now()) s, LATERAL (
             SELECT r.tenant, r.id FROM execution.runs r
             WHERE r.tenant = s.tenant AND r.id = s.run AND r.owner IS NULL AND r.ended_at IS NULL
-              AND r.revision <= known_revision AND r.crashes <> ALL (suspect_counts)
+              AND r.revision <= known_revision
             LIMIT 1 FOR UPDATE SKIP LOCKED
           ) l LIMIT most
         )

@@ -133,6 +133,27 @@ it('tries a run that keeps killing its process alone, then fails it, and its nei
   expect((await replayOf(admin, runs[0])).outcome).toBe('verified');
 });
 
+it('keeps no other run and no cancellation waiting while suspects are in long calls', async () => {
+  const admin = await server.newTenant();
+  await defineAgent(admin, 'flow', [step('a')]);
+  await defineAgent(admin, 'quick', []);
+  target.will(neverAnswers);
+  const runs = await Promise.all([1, 2, 3].map((n) => startRun(admin, 'flow', n)));
+  for (let deaths = 1; deaths <= 3; deaths++) {
+    await eventually(() => target.requests.length === deaths * runs.length);
+    await server.stop('SIGKILL');
+    await server.start();
+  }
+  await eventually(() => target.requests.length === 10);
+  expect((await endOf(admin, await startRun(admin, 'quick'))).status).toBe('completed');
+  const onTrial = Number(target.requests[9].url.at(-1)) - 1;
+  for (const run of [...runs.filter((_, n) => n !== onTrial), runs[onTrial]]) {
+    await admin.post(`/v1/runs/${run.id}/cancel`);
+    expect((await endOf(admin, run)).status).toBe('cancelled');
+  }
+  expect(target.requests).toHaveLength(10);
+});
+
 it('fails alone a run whose events the database rejects', async () => {
   const admin = await server.newTenant();
   await defineAgent(admin, 'flow', [step('a')]);

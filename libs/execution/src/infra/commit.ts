@@ -5,7 +5,7 @@ import { begin } from '../domain/evolve.js';
 import type { Graph } from '../domain/graph.js';
 import { statusOf, type RunState } from '../domain/state.js';
 import { streamOf } from './run-ids.js';
-import { indexKey } from './run-rows.js';
+import { indexKey, sizeOf } from './run-rows.js';
 
 /** A run that may start, and is not stored yet. */
 export interface NewRun {
@@ -22,7 +22,7 @@ export interface Position {
   epoch: number;
   head: Head;
   state: RunState;
-  /** The size of its payloads so far. */
+  /** The size of its events so far. */
   bytes: number;
 }
 
@@ -98,7 +98,7 @@ export function prepareCommit(before: Position, change: Change): Commit {
   const events = (isNew ? [state.start, ...change.events] : change.events).map((event) => {
     const sealed = seal(name, head, event, at);
     head = { seq: sealed.seq, hash: sealed.hash };
-    bytes += sealed.payload?.length ?? 0;
+    bytes += sizeOf(sealed);
     return sealed;
   });
 

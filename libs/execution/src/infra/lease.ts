@@ -51,7 +51,7 @@ export class Lease {
   }
 
   claimSignalled(most: number): Promise<Claim[]> {
-    return this.db.call('execution.claim_signalled', [this.worker, most, ENGINE_REVISION, CRASHES.suspect]);
+    return this.db.call('execution.claim_signalled', [this.worker, most, ENGINE_REVISION]);
   }
 
   async suspectWaits(): Promise<boolean> {

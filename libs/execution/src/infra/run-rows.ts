@@ -50,6 +50,8 @@ export function readEvents(tx: Transaction, run: string, after: number, upTo: nu
   );
 }
 
+export const sizeOf = ({ facts, payload }: EventRow): number => (facts?.length ?? 0) + (payload?.length ?? 0);
+
 export function toEvent({ type, actor, node, step, facts, payload }: EventRow): RunEvent {
   const parsed = (text: string | null): unknown => (text === null ? undefined : JSON.parse(text));
   const event = { type, actor: actor ?? undefined, node: node ?? undefined, step: step ?? undefined };

@@ -1,5 +1,5 @@
 import { LIMITS } from '#kernel';
-import { Bell, type Clock } from '#platform';
+import { Bell, type Clock, type Log } from '#platform';
 import { advance, callsOf, type Progress } from '../../domain/advance.js';
 import { outcomeEvent, type CallEffect } from '../../domain/effects.js';
 import type { Input } from '../../domain/events.js';
@@ -14,6 +14,7 @@ export interface DriverHost {
   worker: string;
   performer: Performer;
   clock: Clock;
+  log: Log;
   /** Resolves once the lease is known to hold. By then, drivers whose runs were lost have been abandoned. */
   leased(): Promise<void>;
   append(commit: Commit): Promise<Appended>;
@@ -32,6 +33,11 @@ export interface Delivery {
 const TOO_LARGE: Input = {
   type: 'RunAborted',
   data: { code: 'run-too-large', message: `The run has stored more than ${LIMITS.runBytes} bytes` },
+};
+
+const ENGINE_FAULT: Input = {
+  type: 'RunAborted',
+  data: { code: 'internal', message: "The engine could not go on; the server's log has the cause" },
 };
 
 /** The one writer of a run: it commits what the engine decides, and only then performs the effects. */
@@ -122,9 +128,16 @@ export class RunDriver {
 
   /** In a handover, a request is left for the next owner to record, since this one would not perform it. */
   private progress(inputs: Input[]): Progress {
-    const progress = advance(this.graph, this.position.state, inputs);
-    const asksForMore = this.handingOver && (progress.more || callsOf(progress.state).length > 0);
-    return asksForMore ? advance(this.graph, this.position.state, inputs, 0) : progress;
+    const { state, tenant, id: run } = this.position;
+    try {
+      const progress = advance(this.graph, state, inputs);
+      const asksForMore = this.handingOver && (progress.more || callsOf(progress.state).length > 0);
+      return asksForMore ? advance(this.graph, state, inputs, 0) : progress;
+    } catch (error) {
+      // The engine is pure, so it would throw for the next owner too, who would first repeat the effect.
+      this.host.log.error('The engine failed', error, { tenant, run });
+      return advance(this.graph, state, [...inputs, ENGINE_FAULT]);
+    }
   }
 
   private reconcile(wanted: CallEffect[]): void {

@@ -11,7 +11,7 @@ import type { Position } from '../../infra/commit.js';
 import { CRASHES, type Claim } from '../../infra/lease.js';
 import { Plans } from '../../infra/plans.js';
 import { streamOf } from '../../infra/run-ids.js';
-import { findRun, readDueSignals, readEvents, toEvent, type RunRow } from '../../infra/run-rows.js';
+import { findRun, readDueSignals, readEvents, sizeOf, toEvent, type RunRow } from '../../infra/run-rows.js';
 import type { Delivery } from './run-driver.js';
 
 export interface Loaded {
@@ -25,7 +25,7 @@ const aborted = (code: string, message: string, node?: string): Delivery => ({
   input: { type: 'RunAborted', data: { code, message, node } },
 });
 
-/** As much of a damaged run as can be trusted, which is enough to end it and to tell its parent and children. */
+/** As much of a damaged run as can be trusted, enough to end it and tell its parent. Its children are left to finish. */
 function salvaged(run: RunRow, intact: EventRow[]): RunState {
   const { workflow, version, revision, userId: actor, userCode: user } = run;
   const facts = { agent: run.agent ?? undefined, workflow, version, revision, planDigest: '' };
@@ -65,7 +65,7 @@ export class RunLoader {
     });
     const head = { seq: run.headSeq, hash: run.headHash };
     const known = remembered?.head.hash === head.hash ? remembered : undefined;
-    const bytes = known?.bytes ?? rows.reduce((sum, row) => sum + (row.payload?.length ?? 0), 0);
+    const bytes = known?.bytes ?? rows.reduce((sum, row) => sum + sizeOf(row), 0);
     const loaded = (graph: Graph, state: RunState, deliveries: Delivery[]): Loaded => ({
       graph,
       position: { tenant, id, epoch, head, state, bytes },

@@ -17,11 +17,12 @@ import { RUN_REQUESTED } from '../../contract/index.js';
 import { Appender, type Appended } from '../../infra/appender.js';
 import { positionOf, queuedCommit, type Commit, type NewRun } from '../../infra/commit.js';
 import { Performer } from '../../infra/effects/performer.js';
-import { CRASHES, Lease, type Claim, type Owned } from '../../infra/lease.js';
+import { Lease, type Claim, type Owned } from '../../infra/lease.js';
 import { readDueSignals } from '../../infra/run-rows.js';
 import { RunWatch } from '../../infra/run-watch.js';
 import { RunDriver, type DriverHost } from './run-driver.js';
 import { RunLoader } from './run-loader.js';
+import { Trials } from './trials.js';
 
 const POLL_MS = 250;
 const LONGEST_RENEWAL_MS = 2000;
@@ -41,6 +42,7 @@ interface Held {
 @Injectable()
 export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown {
   private readonly lease: Lease;
+  private readonly trials: Trials;
   private readonly loop: BackgroundLoop;
   private readonly host: DriverHost;
   private readonly held = new Map<string, Held>();
@@ -51,8 +53,6 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
   private renewAt = 0;
   /** Queued runs came first, so a new one must not pass them. */
   private backlog = false;
-  /** A run that may be killing its processes waits for this one to be empty, or has it to itself. */
-  private suspect: { id?: string } | undefined;
 
   constructor(
     db: Database,
@@ -69,10 +69,12 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
     private readonly log: Log,
   ) {
     this.lease = new Lease(db, settings.env.RUNLEDGER_LEASE_SECONDS);
+    this.trials = new Trials(this.lease, log);
     this.loop = new BackgroundLoop('The worker', POLL_MS, log, () => this.pass());
     this.host = {
       worker: this.lease.worker,
       performer,
+      log,
       clock,
       leased: () => this.lease.whenHeld(),
       append: (commit) => this.append(commit, () => !this.stopped),
@@ -141,7 +143,7 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
   }
 
   private room(): number {
-    return this.accepting && !this.suspect && this.lease.holds
+    return this.accepting && !this.trials.pausesOthers && this.lease.holds
       ? Math.max(0, this.settings.env.RUNLEDGER_WORKER_SLOTS - this.held.size)
       : 0;
   }
@@ -166,8 +168,8 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
         this.renewAt = 0;
       }
       if (this.held.get(id) === held) this.held.delete(id);
-      if (this.suspect?.id === id) this.suspect = undefined;
-      if (this.backlog || this.suspect) this.loop.nudge();
+      if (!this.held.has(id)) this.trials.close(id);
+      if (this.backlog || this.trials.waiting) this.loop.nudge();
     })();
   }
 
@@ -188,7 +190,7 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
     if (appended === 'refused') return appended;
     this.watch.committed(id, state.ended && { state, at: new Date(commit.at).toISOString() });
     if (entry.next === 'rest' && !state.ended) this.loader.rested(after);
-    if (entry.progressed && this.suspect?.id === id) this.suspect = undefined;
+    if (entry.progressed) this.trials.close(id);
     if (entry.next === 'queue' || children.length > 0) {
       this.loop.nudge();
       this.outbox.nudge();
@@ -200,30 +202,20 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
   private async pass(): Promise<boolean> {
     if (performance.now() >= this.renewAt || !this.lease.holds) await this.renew();
     for (const id of await this.lease.deliverSignals()) this.held.get(id)?.driver?.signal();
-    if (this.suspect && !this.suspect.id && this.accepting) await this.trySuspect();
+    if (!this.accepting) return false;
 
     const most = Math.min(this.room(), CLAIMS_PER_PASS);
     const claims = most > 0 ? await this.lease.claim(most) : [];
     for (const claim of claims) this.resume(claim);
-    const spare = this.settings.env.RUNLEDGER_WORKER_SLOTS + CLAIMS_PER_PASS - this.held.size;
-    if (most === 0 && spare > 0 && this.accepting && !this.suspect) {
+    this.backlog = claims.length === most;
+
+    const spare = Math.min(this.settings.env.RUNLEDGER_WORKER_SLOTS - this.held.size, 0) + CLAIMS_PER_PASS;
+    if (spare > 0 && (most === 0 || this.trials.waiting)) {
       for (const claim of await this.lease.claimSignalled(spare)) this.resume(claim, false);
     }
-    this.backlog = claims.length === most;
+    const suspect = await this.trials.next(this.held.size);
+    if (suspect) this.resume(suspect);
     return this.backlog && most > 0;
-  }
-
-  private async trySuspect(): Promise<void> {
-    const [claim] = this.held.size === 0 ? await this.lease.claim(1, true) : [];
-    if (claim) {
-      this.log.warn(`A run has outlived ${claim.crashes} owners and is tried alone; at ${CRASHES.fatal} it fails`, {
-        run: claim.id,
-      });
-      this.suspect = { id: claim.id };
-      this.resume(claim);
-    } else if (!(await this.lease.suspectWaits())) {
-      this.suspect = undefined;
-    }
   }
 
   private async renew(): Promise<void> {
@@ -242,6 +234,6 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
       if (this.held.get(owned.id)?.epoch !== owned.epoch) await this.lease.release(owned, this.blamed.has(owned.id));
     }
     for (const id of blamed) this.blamed.delete(id);
-    if (!this.suspect && (await this.lease.suspectWaits())) this.suspect = {};
+    await this.trials.look();
   }
 }
