@@ -84,6 +84,10 @@ describe('the response', () => {
     expect((await call()).output).toBe(body);
     target.will(answers(Buffer.from('Grüße', 'latin1'), 200, { 'content-type': 'text/plain; charset=ISO-8859-1' }));
     expect((await call()).output).toBe('Grüße');
+    target.will(answers('\ufeffGrüße', 200, { 'content-type': 'text/plain; charset=utf8mb4' }));
+    expect((await call()).output).toBe('\ufeffGrüße');
+    target.will(answers('packed', 200, { 'content-encoding': 'gzip' }));
+    expect((await call()).error.message).toContain('compressed');
   });
 
   it.each([304, 404, 500])('fails the node with status %i, and is not tried again', async (status) => {
@@ -144,6 +148,12 @@ describe('a credential', () => {
       { authorization: `Bearer ${value}` },
       { authorization: expect.stringMatching(/^Bearer eyJ/), 'x-api-key': value },
     ]);
+  });
+
+  it('that is short is not taken out of other words', async () => {
+    await store({ value: 'test' });
+    target.will(answers('{"latest":"Bearer test"}'));
+    expect((await call({ credential: 'crm' })).output).toBe('{"latest":"Bearer [redacted]"}');
   });
 
   it('goes to its own origin only', async () => {

@@ -96,7 +96,9 @@ it('finds each kind of tampering, at its sequence number', async () => {
   ]);
   expect((await admin.send('GET', `/v1/runs/${runs[0].id}`)).body).toMatchObject({ status: 409, code: 'tampered' });
   for (const run of runs) expect((await admin.send('GET', `/v1/runs/${run.id}/events`)).status).toBe(200);
-  expect((await eventsOf(admin, runs[2]))[9]).toMatchObject({ seq: 10, type: 'HttpResponded' });
+  const shown = await eventsOf(admin, runs[0]);
+  expect(shown[5]).toMatchObject({ type: 'ModelReplied', data: { unreadable: true } });
+  expect(JSON.stringify(shown)).not.toContain('Rejected');
 });
 
 it('reports a rewritten chain whose story the engine would not have told as diverged', async () => {

@@ -60,7 +60,13 @@ describe('a model that works', () => {
 
   it('leaves counts null that it does not report, and may answer whole', async () => {
     model.will(
-      answers(JSON.stringify({ choices: [{ message: { content: 'Whole' }, finish_reason: 'stop' }] }), 200, JSON_TYPE),
+      answers(
+        JSON.stringify({
+          choices: [{ message: { content: [{ type: 'text', text: 'Whole' }] }, finish_reason: 'stop' }],
+        }),
+        200,
+        JSON_TYPE,
+      ),
     );
     expect(await runToEnd(admin, 'ask')).toMatchObject({
       output: 'Whole',
@@ -109,6 +115,7 @@ describe('a model that fails', () => {
     ['ends its stream early', streams(delta({ content: 'Hal' })), 'model-stream-cut'],
     ['breaks the connection', cutOff, 'model-unreachable'],
     ['sends an error in its stream', streams({ error: { message: 'Overloaded' } }), 'model-unreachable'],
+    ['says that it broke off', streams(delta({ content: 'Hal' }), finish('abort')), 'model-incomplete'],
     ['answers 429', refuses(429, { message: 'Slow down' }), 'model-rate-limit'],
     ['answers 502', answers('<html>Bad gateway</html>', 502), 'model-refused'],
   ])('is tried again, on the record, when it %s', async (_, fault, code) => {

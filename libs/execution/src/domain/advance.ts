@@ -33,6 +33,12 @@ function delegateResult(graph: Graph, state: RunState): Input | undefined {
   return undefined;
 }
 
+function charactersHandled(state: RunState, event: RunEvent): number {
+  if (event.type === 'DelegateReturned') return event.data.value.length;
+  const request = event.type === 'DelegateCalled' ? state.steps.get(event.step)?.call?.request : undefined;
+  return request?.type === 'DelegateCalled' ? request.data.inputs.reduce((sum, { text }) => sum + text.length, 0) : 0;
+}
+
 /** Takes the inputs that the run waits for, then all that follows from them without the outside world. */
 export function advance(graph: Graph, from: RunState, inputs: readonly Input[], budget = COMMIT_BUDGET): Progress {
   let state = from;
@@ -46,7 +52,7 @@ export function advance(graph: Graph, from: RunState, inputs: readonly Input[], 
     const event = decide(graph, state) ?? delegateResult(graph, state);
     if (!event) return { state, events, more: false };
     record(event);
-    if (event.type === 'DelegateReturned') spent += event.data.value.length / CHARACTERS_PER_EVENT;
+    spent += charactersHandled(state, event) / CHARACTERS_PER_EVENT;
   }
   return { state, events, more: !state.ended };
 }

@@ -1,5 +1,5 @@
 import type { Page } from '#kernel';
-import { EVENT_COLUMNS, type EventRow, type Transaction } from '#platform';
+import { EVENT_COLUMNS, payloadFault, type EventRow, type Transaction } from '#platform';
 import type { RunEventView } from '../contract/index.js';
 import { viewOf } from '../domain/event-view.js';
 import { asText, valueAt, type Resolve } from '../domain/text.js';
@@ -7,6 +7,8 @@ import { toEvent, type RunRow } from './run-rows.js';
 
 /** Pages end early at about this size, since references can make a small event read as a large one. */
 const PAGE_CHARACTERS = 16 * 1024 * 1024;
+
+const UNREADABLE = { data: { unreadable: true } };
 
 type Row = EventRow & { run: string };
 
@@ -24,12 +26,12 @@ function readRanges(tx: Transaction, runs: RunRow[], after: number, limit: numbe
   );
 }
 
-/** An event that has been tampered with may not read. Its header is still shown, and replay says what is wrong. */
+/** A payload that is not the one that was hashed is not shown as if it were. Replay says what is wrong. */
 function readableView(row: Row, resolve: Resolve): ReturnType<typeof viewOf> {
   try {
-    return viewOf(toEvent(row), resolve);
+    return payloadFault(row) ? UNREADABLE : viewOf(toEvent(row), resolve);
   } catch {
-    return { data: { unreadable: true } };
+    return UNREADABLE;
   }
 }
 
@@ -43,17 +45,19 @@ async function readReferred(tx: Transaction, rows: Row[]): Promise<Map<string, (
     });
   }
   if (wanted.size === 0) return new Map();
-  const found = await tx.query<Pick<Row, 'run' | 'seq' | 'payload'>>(
+  const found = await tx.query<Row>(
     `SELECT e.* FROM unnest($2::uuid[], $3::int[]) AS wanted (id, n), LATERAL (
-       SELECT run, seq, payload FROM execution.events WHERE tenant = $1 AND run = wanted.id AND seq = wanted.n LIMIT 1
+       SELECT run, ${EVENT_COLUMNS} FROM execution.events WHERE tenant = $1 AND run = wanted.id AND seq = wanted.n LIMIT 1
      ) e`,
     [tx.tenant, [...wanted.values()].map(([run]) => run), [...wanted.values()].map(([, seq]) => seq)],
   );
   return new Map(
-    found.map(({ run, seq, payload }) => {
-      let parsed: unknown;
-      return [`${run} ${seq}`, (): unknown => (parsed ??= JSON.parse(payload ?? 'null'))];
-    }),
+    found
+      .filter((row) => !payloadFault(row))
+      .map(({ run, seq, payload }) => {
+        let parsed: unknown;
+        return [`${run} ${seq}`, (): unknown => (parsed ??= JSON.parse(payload ?? 'null'))];
+      }),
   );
 }
 

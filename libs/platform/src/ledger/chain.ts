@@ -82,7 +82,7 @@ export interface ChainFault {
   reason: string;
 }
 
-function payloadFault({ digest, salt, payload }: EventRow): string | undefined {
+export function payloadFault({ digest, salt, payload }: EventRow): string | undefined {
   if (payload === null) return digest === null ? undefined : 'its payload is missing';
   return salt !== null && sha256(salt + payload) === digest ? undefined : 'its payload does not match its digest';
 }

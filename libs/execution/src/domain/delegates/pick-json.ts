@@ -1,4 +1,4 @@
-import { parseTree, printParseErrorCode, type Node, type ParseError } from 'jsonc-parser';
+import { printParseErrorCode, visit, type JSONPath } from 'jsonc-parser';
 import { NodeFailure } from '../nodes/executor.js';
 import type { Delegate } from './delegate.js';
 
@@ -8,25 +8,48 @@ function keysOf(path: string): string[] {
   return Array.from(steps.matchAll(/\["([^"]*)"\]|\['([^']*)'\]|[^.[\]]+/g), (step) => step[1] ?? step[2] ?? step[0]);
 }
 
-function childOf(node: Node | undefined, key: string): Node | undefined {
-  if (node?.type === 'array') return /^\d+$/.test(key) ? node.children?.[Number(key)] : undefined;
-  return node?.type === 'object'
-    ? node.children?.findLast((pair) => pair.children?.[0]?.value === key)?.children?.[1]
-    : undefined;
+/** The text of the value at `keys`. Branches off the path are only scanned, so a large input builds nothing large. */
+function cutOut(text: string, keys: string[], variable: string): string | undefined {
+  let found: string | undefined;
+  let from: number | undefined;
+  /** Whether the walk has to look inside what begins here. */
+  const begin = (offset: number, _length: number, _line: number, _column: number, pathOf: () => JSONPath): boolean => {
+    const path = pathOf();
+    if (!path.every((key, index) => String(key) === keys[index])) return false;
+    if (path.length === keys.length) from = offset;
+    return path.length < keys.length;
+  };
+  const end = (offset: number, length: number): void => {
+    if (from !== undefined) found = text.slice(from, offset + length);
+    from = undefined;
+  };
+  visit(
+    text,
+    {
+      onObjectBegin: begin,
+      onArrayBegin: begin,
+      onObjectEnd: end,
+      onArrayEnd: end,
+      onLiteralValue: (_value, offset, length, line, column, pathOf) => {
+        begin(offset, length, line, column, pathOf);
+        end(offset, length);
+      },
+      onError: (fault, offset) => {
+        const where = `${printParseErrorCode(fault)} at character ${offset + 1}`;
+        throw new NodeFailure('delegate-failed', `The variable "${variable}" does not hold JSON (${where})`);
+      },
+    },
+    { disallowComments: true },
+  );
+  return found;
 }
 
 /** Cuts the value out of the text instead of parsing and writing it, so that 9007199254740993 keeps its digits. */
 export const pickJson: Delegate<'javaDelegate#pickJson'> = ([input], params) => {
   if (!input) throw new NodeFailure('delegate-failed', 'pickJson needs an input variable that holds the JSON');
-  const faults: ParseError[] = [];
-  const root = parseTree(input.text, faults, { disallowComments: true });
-  if (faults[0]) {
-    const fault = `${printParseErrorCode(faults[0].error)} at character ${faults[0].offset + 1}`;
-    throw new NodeFailure('delegate-failed', `The variable "${input.name}" does not hold JSON (${fault})`);
-  }
-  const found = keysOf(params.path).reduce(childOf, root);
-  if (found?.type === 'string') return { value: found.value as string };
-  if (found) return { value: input.text.slice(found.offset, found.offset + found.length) };
-  if (params.default !== undefined) return { value: params.default };
+  // Trimming also takes off a byte order mark.
+  const found = cutOut(input.text.trim(), keysOf(params.path), input.name);
+  const value = found?.startsWith('"') ? (JSON.parse(found) as string) : (found ?? params.default);
+  if (value !== undefined) return { value };
   throw new NodeFailure('delegate-failed', `The variable "${input.name}" has nothing at ${params.path}`);
 };

@@ -166,6 +166,10 @@ describe('an AI Decision', () => {
     });
   });
 
+  it.each(['name', 'label'])('is not published with a transition %s of more than 200 characters', (field) => {
+    expect(() => simulate(decision(['a', { [field]: 'x'.repeat(201) }]))).toThrow(`${field} of more than 200`);
+  });
+
   it('fails when nothing is named and there is no default', () => {
     expect(simulate(decision(['yes', 'no'], { label: 'Gate' })).answer(replied('Perhaps')).result.error).toEqual({
       code: 'no-transition',

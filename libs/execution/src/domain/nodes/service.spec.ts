@@ -22,8 +22,18 @@ describe('pickJson', () => {
     ['["c.d"].e', '[1, 2]'],
     ['__proto__', 'p'],
     ['n', 'null'],
+    ['a', '[{"b":"x\\ny"}]'],
+    ['$', JSON_TEXT],
   ])('finds %s', (path, output) => {
     expect(picked(JSON_TEXT, { path }).output).toBe(output);
+  });
+
+  it('reads past a byte order mark, and ends the commit after a large input', () => {
+    const pick = service('pickJson', { path: '[1]' });
+    const run = new Simulation(inARow(pick, { ...pick, id: 'again' }), { v: `\ufeff["${'x'.repeat(2_000_000)}", 7]` });
+    expect(run.commit([])).toBe(true);
+    expect(run.path).not.toContain('again');
+    expect(run.give().result.output).toBe('7');
   });
 
   it('reads an object, and a variable that is declared as json', () => {

@@ -1,4 +1,4 @@
-import { MIMEType } from 'node:util';
+import { TextDecoder } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { callToken, revealSecret } from '#contract/identity';
 import { OutboundClient, OutboundError, Questions, type OutboundResponse } from '#platform';
@@ -8,25 +8,22 @@ import type { Attempt } from './attempt.js';
 import { excerpt, redacted } from './redaction.js';
 import { mayPass, retryAfterMs } from './refusals.js';
 
-const utf8 = new TextDecoder();
-
-function textOf({ headers, body }: OutboundResponse): string {
-  const type = headers['content-type'] ?? '';
-  const charset = /charset=/i.test(type) ? new MIMEType(type).params.get('charset') : null;
-  return (charset ? new TextDecoder(charset) : utf8).decode(body);
+/** Servers name charsets that are none, such as utf8mb4 or binary. They mean UTF-8, as does one that names nothing. */
+function decoderFor(contentType: unknown): TextDecoder {
+  const [, charset = 'utf-8'] = /charset="?([\w.:-]+)/i.exec(String(contentType)) ?? [];
+  try {
+    return new TextDecoder(charset, { ignoreBOM: true });
+  } catch {
+    return decoderFor('');
+  }
 }
 
 function outcomeOf(response: OutboundResponse, origin: string, secrets: string[]): Outcome {
   const { status, headers } = response;
-  let body: string;
-  try {
-    body = redacted(textOf(response), secrets);
-  } catch {
-    return failed(
-      'unreadable-response',
-      `${origin} answered with status ${status}, in a content type or charset that is not known`,
-    );
-  }
+  const packed = response.body.length > 0 && /gzip|deflate|br|zstd|compress/i.test(String(headers['content-encoding']));
+  const body = packed ? '' : redacted(decoderFor(headers['content-type']).decode(response.body), secrets);
+  if (packed && status < 300)
+    return failed('unreadable-response', `${origin} compressed its answer, though it was asked not to`);
   if (status >= 200 && status < 300) return { type: 'HttpResponded', facts: { status }, data: { body } };
   const message = `${origin} answered with status ${status}${body.trim() && `: ${excerpt(body)}`}`;
   return failed(
@@ -72,7 +69,7 @@ export class HttpCaller {
     }
 
     await attempt.confirmOwnership();
-    const headers = { 'idempotency-key': idempotencyKey, 'user-agent': 'Runledger' };
+    const headers = { 'idempotency-key': idempotencyKey, 'user-agent': 'Runledger', 'accept-encoding': 'identity' };
     try {
       const response = await this.outbound.request({
         url,

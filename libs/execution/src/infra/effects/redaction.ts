@@ -1,3 +1,13 @@
+/** A shorter secret turns up by chance within words, as "test" does in "latest". */
+const UNMISTAKABLE_LENGTH = 8;
+
+function without(text: string, secret: string): string {
+  return text.replaceAll(secret, (_found, at: number) => {
+    const neighbours = text.charAt(at - 1) + text.charAt(at + secret.length);
+    return secret.length < UNMISTAKABLE_LENGTH && /[a-z]/i.test(neighbours) ? secret : '[redacted]';
+  });
+}
+
 /** Takes credentials out of what the far side sent back, in the forms in which servers echo them. */
 export function redacted(text: string, secrets: readonly string[]): string {
   const forms = secrets.filter(Boolean).flatMap((secret) => {
@@ -10,7 +20,7 @@ export function redacted(text: string, secrets: readonly string[]): string {
       Buffer.from(secret).toString('base64'),
     ];
   });
-  return [...new Set(forms)].reduce((clean, form) => clean.replaceAll(form, '[redacted]'), text);
+  return [...new Set(forms)].reduce(without, text);
 }
 
 const EXCERPT_LENGTH = 300;

@@ -12,6 +12,10 @@ import { fetchThrough } from './undici-fetch.js';
 /** A reply that keeps coming is cut off after this many times the stall limit. */
 const STALLS_PER_REPLY = 30;
 
+// Servers have many words for a whole reply (stop, eos, tool_calls…), so it is the others that are listed.
+const CUT_SHORT = /length|max_tokens|content_filter/i;
+const BROKEN_OFF = /abort|error|insufficient|cancel|timeout/i;
+
 export interface ChatServerOptions {
   baseUrl: string | undefined;
   apiKey: string | undefined;
@@ -27,9 +31,14 @@ function outcomeOf(gathered: ReplyGatherer): Outcome {
   }
   if (!reply)
     return { ...failed('model-stream-cut', "The model's reply ended early, with no finish reason", true), facts };
-  if (reply.finishReason === 'length' || reply.finishReason === 'content_filter') {
+  const broken = BROKEN_OFF.test(reply.finishReason);
+  if (broken || CUT_SHORT.test(reply.finishReason)) {
     return {
-      ...failed('model-incomplete', `The model's reply is not whole: it stopped for "${reply.finishReason}"`),
+      ...failed(
+        'model-incomplete',
+        `The model's reply is not whole: it stopped for "${excerpt(reply.finishReason)}"`,
+        broken,
+      ),
       facts,
     };
   }

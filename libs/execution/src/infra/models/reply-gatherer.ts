@@ -7,7 +7,7 @@ interface ToolCallFragment {
 }
 
 interface Delta {
-  content?: string | null;
+  content?: string | { text?: string }[] | null;
   refusal?: string | null;
   reasoning?: string | null;
   reasoning_content?: string | null;
@@ -40,7 +40,8 @@ export class ReplyGatherer {
     const [choice] = choices ?? [];
     if (choice?.finish_reason) this.finishReason = choice.finish_reason;
     const delta = choice?.delta ?? choice?.message;
-    this.text += delta?.content ?? delta?.refusal ?? '';
+    const content = delta?.content ?? delta?.refusal ?? '';
+    this.text += typeof content === 'string' ? content : content.map((part) => part.text ?? '').join('');
     this.reasoning += delta?.reasoning ?? delta?.reasoning_content ?? '';
     for (const fragment of delta?.tool_calls ?? []) this.addToolCall(fragment);
   }

@@ -64,6 +64,15 @@ function readTransition(entry: unknown, index: number, findings: Findings): Mode
     if (isText(entry[field]) || isBlank(entry[field])) continue;
     findings.error('invalid-transition', `${subject} must have text as its "${field}"`, at(field));
   }
+  // A name goes into event headers and, like a label, to the model. One taken from its target is checked as that node's id.
+  for (const [field, text] of Object.entries({ name: name === to ? '' : name, label })) {
+    if ((text?.length ?? 0) <= LIMITS.nameLength) continue;
+    findings.error(
+      'invalid-transition',
+      `${subject} has a ${field} of more than ${LIMITS.nameLength} characters`,
+      at(field),
+    );
+  }
   if (typeof entry.default !== 'boolean' && !isBlank(entry.default)) {
     findings.error('invalid-transition', `${subject} must have true or false as its "default"`, at('default'));
   }
