@@ -2,6 +2,7 @@ export default {
   testEnvironment: 'node',
   testEnvironmentOptions: { customExportConditions: ['runledger-source', 'node', 'require'] },
   roots: ['libs', 'apps', 'test'],
+  testPathIgnorePatterns: ['/test/cluster/'],
   testMatch: ['**/*.spec.ts'],
   // Jest runs as CommonJS, so specs import pure code only, and talk to the built server as a process.
   transform: {

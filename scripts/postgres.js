@@ -36,6 +36,7 @@ export async function startPostgres() {
   const port = await freePort();
   const options = `-p ${port} -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c max_connections=300`;
 
+  const running = () => existsSync(join(folder, 'data', 'postmaster.pid'));
   const start = () => void run('pg_ctl', '-w', '-l', 'log', '-o', options, 'start');
   const stop = (mode = 'fast') => void run('pg_ctl', '-w', '-m', mode, 'stop');
   run('initdb', '--username=postgres', '--auth=trust', '--encoding=UTF8', '--no-locale');
@@ -45,7 +46,7 @@ export async function startPostgres() {
     start,
     stop,
     remove() {
-      if (existsSync(join(folder, 'data', 'postmaster.pid'))) stop('immediate');
+      if (running()) stop('immediate');
       rmSync(folder, { recursive: true });
     },
   };

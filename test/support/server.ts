@@ -23,10 +23,11 @@ export class Server {
 
   async start(env: Record<string, string> = {}) {
     const command = new Command(['serve', '--json'], { PORT: '0', ...this.store.env, ...this.env, ...env });
-    await eventually(() => command.stdout.includes('\n') || !command.running, 100);
-    if (!command.running) throw new Error(`The server did not start: ${command.stderr}`);
     this.process = command;
-    this.url = JSON.parse(command.stdout).url;
+    await eventually(() => command.stdout.includes('\n') || !command.running, 100);
+    // A test may kill it before it has said where it serves.
+    if (command.stdout) this.url = JSON.parse(command.stdout).url;
+    else if ((await command.exited) !== null) throw new Error(`The server did not start: ${command.stderr}`);
   }
 
   stop(signal?: NodeJS.Signals) {
