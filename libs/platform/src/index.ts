@@ -17,6 +17,7 @@ export { Hints } from './messaging/hints.js';
 export { Outbox, outboxLine } from './messaging/outbox.js';
 export { Transport } from './messaging/transport.js';
 export { PlatformModule } from './module.js';
+export * from './outbound/last-check.js';
 export * from './outbound/outbound-client.js';
 export { Readiness } from './readiness.js';
 export { STOPPING } from './rest/routes.js';

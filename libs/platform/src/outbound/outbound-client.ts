@@ -4,6 +4,7 @@ import { Agent, buildConnector, errors, type Dispatcher } from 'undici';
 import { LIMITS, messageOf } from '#kernel';
 import { assertOutsideTransaction } from '../database/transaction.js';
 import { mayConnect, withoutBrackets, type AllowedHost } from './address-guard.js';
+import { withLastCheck, type LastCheck } from './last-check.js';
 
 export class OutboundError extends Error {
   constructor(
@@ -24,6 +25,7 @@ export interface OutboundRequest {
   /** Covers everything: look-up, redirects and the whole body. */
   timeoutMs: number;
   signal: AbortSignal;
+  maySend?: LastCheck;
 }
 
 export interface OutboundResponse {
@@ -68,11 +70,13 @@ function redirected(request: OutboundRequest, status: number, location: string):
 
 /** The one door out: every request to an address that a tenant chose goes through here. */
 export class OutboundClient {
-  private readonly agent: Agent;
+  private readonly agent: Dispatcher;
 
   constructor(allowed: readonly AllowedHost[]) {
     const connect = guardedConnector(allowed);
-    this.agent = new Agent({ connect, maxResponseSize: LIMITS.responseBytes, headersTimeout: 0, bodyTimeout: 0 });
+    this.agent = withLastCheck(
+      new Agent({ connect, maxResponseSize: LIMITS.responseBytes, headersTimeout: 0, bodyTimeout: 0 }),
+    );
   }
 
   request(request: OutboundRequest): Promise<OutboundResponse> {
@@ -115,8 +119,9 @@ export class OutboundClient {
     throw new OutboundError('bad-redirect', `${first.url.origin} redirected more than ${LIMITS.redirects} times`);
   }
 
-  private async send({ url, method, headers, credentials, body, signal }: OutboundRequest): Promise<OutboundResponse> {
-    const target: Dispatcher.RequestOptions = { origin: url.origin, path: url.pathname + url.search, method };
+  private async send(request: OutboundRequest): Promise<OutboundResponse> {
+    const { url, method, headers, credentials, body, signal, maySend: opaque } = request;
+    const target = { origin: url.origin, path: url.pathname + url.search, method, opaque };
     try {
       const response = await this.agent.request({ ...target, headers: { ...headers, ...credentials }, body, signal });
       return { status: response.statusCode, headers: response.headers, body: await response.body.bytes() };

@@ -6,17 +6,17 @@ import type { Input } from '../../domain/events.js';
 import type { Graph } from '../../domain/graph.js';
 import type { Appended } from '../../infra/appender.js';
 import { prepareCommit, type Change, type Commit, type NewRun, type Position } from '../../infra/commit.js';
-import type { Performer } from '../../infra/effects/performer.js';
+import type { Performed, Performer } from '../../infra/effects/performer.js';
+import type { Lease } from '../../infra/lease.js';
 import type { Signal } from '../../infra/run-rows.js';
 
 /** What a driver needs of the process that it runs in. */
 export interface DriverHost {
-  worker: string;
   performer: Performer;
   clock: Clock;
   log: Log;
-  /** Resolves once the lease is known to hold. By then, drivers whose runs were lost have been abandoned. */
-  leased(): Promise<void>;
+  /** By the time a lapsed lease holds again, the drivers whose runs were lost have been abandoned. */
+  lease: Pick<Lease, 'worker' | 'holds' | 'whenHeld'>;
   append(commit: Commit): Promise<Appended>;
   dueSignals(tenant: string, run: string): Promise<Signal[]>;
 }
@@ -110,7 +110,7 @@ export class RunDriver {
     const next: Change['next'] = !busy ? 'rest' : leave ? 'queue' : 'drive';
 
     const commit = prepareCommit(this.position, {
-      worker: this.host.worker,
+      worker: this.host.lease.worker,
       now: this.host.clock.now(),
       state,
       events,
@@ -154,21 +154,27 @@ export class RunDriver {
   }
 
   private async perform(call: CallEffect): Promise<void> {
-    const { tenant, id: run, state } = this.position;
     const effect = new AbortController();
     this.performing.set(call.key, effect);
-    const idempotencyKey = `${run}.${call.step}.${call.index}`;
-    const { outcome, child } = await this.host.performer.perform(call, {
-      tenant,
-      run,
-      state,
-      idempotencyKey,
-      signal: effect.signal,
-      confirmOwnership: () => this.host.leased().then(() => effect.signal.throwIfAborted()),
-    });
-    if (effect.signal.aborted) return;
+    let performed: Performed | undefined;
+    while (!performed) {
+      await this.host.lease.whenHeld();
+      performed = effect.signal.aborted ? undefined : await this.attempt(call, effect.signal);
+      if (effect.signal.aborted) return;
+    }
     this.performing.delete(call.key);
-    this.deliveries.push({ input: outcomeEvent(call, outcome), child, performed: true });
+    this.deliveries.push({ input: outcomeEvent(call, performed.outcome), child: performed.child, performed: true });
     this.bell.ring();
+  }
+
+  /** Undefined if nothing went out, because the lease had run out by then. */
+  private async attempt(call: CallEffect, signal: AbortSignal): Promise<Performed | undefined> {
+    const { tenant, id: run, state } = this.position;
+    const idempotencyKey = `${run}.${call.step}.${call.index}`;
+    // Decided once: a call that has begun may follow its redirects.
+    const verdict: { sent?: boolean } = {};
+    const maySend = (): boolean => (verdict.sent ??= this.host.lease.holds);
+    const performed = await this.host.performer.perform(call, { tenant, run, state, idempotencyKey, signal, maySend });
+    return verdict.sent === false ? undefined : performed;
   }
 }

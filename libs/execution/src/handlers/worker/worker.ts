@@ -72,11 +72,10 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
     this.trials = new Trials(this.lease, log);
     this.loop = new BackgroundLoop('The worker', POLL_MS, log, () => this.pass());
     this.host = {
-      worker: this.lease.worker,
+      lease: this.lease,
       performer,
       log,
       clock,
-      leased: () => this.lease.whenHeld(),
       append: (commit) => this.append(commit, () => !this.stopped),
       dueSignals: (tenant, run) =>
         db

@@ -1,3 +1,4 @@
+import type { LastCheck } from '#platform';
 import type { RunState } from '../../domain/state.js';
 
 /** The run on whose behalf an effect is performed. */
@@ -8,6 +9,6 @@ export interface Attempt {
   /** The same for every attempt at one request. */
   idempotencyKey: string;
   signal: AbortSignal;
-  /** To be awaited just before anything goes out. It throws if the run has passed to another worker. */
-  confirmOwnership(): Promise<void>;
+  /** Asked just before the call goes out: a worker whose lease has run out may no longer own the run. */
+  maySend: LastCheck;
 }

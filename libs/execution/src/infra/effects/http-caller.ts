@@ -42,7 +42,7 @@ export class HttpCaller {
   ) {}
 
   async call(call: HttpCall<string>, attempt: Attempt): Promise<Outcome> {
-    const { tenant, state, idempotencyKey, signal } = attempt;
+    const { tenant, state, idempotencyKey, signal, maySend } = attempt;
     const url = URL.parse(call.url);
     if (!url) return failed('invalid-url', `${excerpt(call.url)} is not a valid URL`);
     if (url.username || url.password)
@@ -68,7 +68,6 @@ export class HttpCaller {
       credentials.push([secret.header.toLowerCase(), secret.prefix + secret.value]);
     }
 
-    await attempt.confirmOwnership();
     const headers = { 'idempotency-key': idempotencyKey, 'user-agent': 'Runledger', 'accept-encoding': 'identity' };
     try {
       const response = await this.outbound.request({
@@ -79,6 +78,7 @@ export class HttpCaller {
         body: call.body || undefined,
         timeoutMs: call.timeout,
         signal,
+        maySend,
       });
       return outcomeOf(response, url.origin, secrets);
     } catch (error) {

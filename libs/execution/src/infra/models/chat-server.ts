@@ -64,7 +64,8 @@ export class ChatServer {
     });
   }
 
-  async complete(model: string, request: ModelRequest<string>, { idempotencyKey, signal }: Attempt): Promise<Outcome> {
+  async complete(model: string, request: ModelRequest<string>, attempt: Attempt): Promise<Outcome> {
+    const { signal } = attempt;
     const { stallMs } = this.options;
     const call = new AbortController();
     const cancel = (): void => call.abort();
@@ -74,7 +75,7 @@ export class ChatServer {
     const gathered = new ReplyGatherer(model);
     let outcome: Outcome;
     try {
-      for await (const chunk of await this.open(model, request, idempotencyKey, call.signal)) {
+      for await (const chunk of await this.open(model, request, { ...attempt, signal: call.signal })) {
         gathered.add(chunk);
         stall.refresh();
         if (performance.now() > deadline)
@@ -96,8 +97,7 @@ export class ChatServer {
   private async open(
     model: string,
     { messages, tools }: ModelRequest<string>,
-    idempotencyKey: string,
-    signal: AbortSignal,
+    { idempotencyKey, signal, maySend }: Attempt,
   ): Promise<AsyncIterable<Chunk> | Chunk[]> {
     const body: OpenAI.ChatCompletionCreateParamsStreaming = {
       model,
@@ -106,8 +106,12 @@ export class ChatServer {
       stream: true,
       stream_options: this.asksForUsage ? { include_usage: true } : undefined,
     };
-    const headers = { 'Idempotency-Key': idempotencyKey };
-    const { data, response } = await this.client.chat.completions.create(body, { signal, headers }).withResponse();
+    const options = {
+      signal,
+      headers: { 'Idempotency-Key': idempotencyKey },
+      fetchOptions: { opaque: maySend } as object,
+    };
+    const { data, response } = await this.client.chat.completions.create(body, options).withResponse();
     // Some gateways answer whole although a stream was asked for.
     return response.headers.get('content-type')?.includes('application/json')
       ? [(await response.json()) as Chunk]

@@ -2,7 +2,7 @@ import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { Agent } from 'undici';
 import type { Passage } from '#contract/retrieval';
 import { LIMITS } from '#kernel';
-import { Log, Settings } from '#platform';
+import { Log, Settings, withLastCheck } from '#platform';
 import { failed } from '../../domain/effects.js';
 import type { ModelRequest, Outcome } from '../../domain/events.js';
 import { OFFLINE_MODEL, offlineReply } from '../../domain/offline-model.js';
@@ -13,7 +13,9 @@ import { ChatServer } from './chat-server.js';
 @Injectable()
 export class Models implements OnApplicationShutdown {
   // The operator chose this address, not a tenant, so it does not pass the guard: it is often on a private network.
-  private readonly dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0, maxResponseSize: LIMITS.runBytes });
+  private readonly dispatcher = withLastCheck(
+    new Agent({ headersTimeout: 0, bodyTimeout: 0, maxResponseSize: LIMITS.runBytes }),
+  );
   private readonly server: ChatServer | undefined;
   private readonly defaultModel: string;
 
@@ -35,7 +37,6 @@ export class Models implements OnApplicationShutdown {
         data: offlineReply(request, passages),
       };
     }
-    await attempt.confirmOwnership();
     if (this.server) return this.server.complete(model, request, attempt);
     return failed(
       'model-not-configured',

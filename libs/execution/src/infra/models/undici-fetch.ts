@@ -12,6 +12,7 @@ export function fetchThrough(dispatcher: Dispatcher): NonNullable<ClientOptions[
       headers: init?.headers as Headers,
       body: init?.body as string | undefined,
       signal: init?.signal,
+      opaque: (init as { opaque?: unknown } | undefined)?.opaque,
     });
     const pairs = Object.entries(headers).map(([name, value]): [string, string] => [name, String(value)]);
     return new Response(body, { status: statusCode, headers: pairs });

@@ -49,7 +49,8 @@ export class GroupMember {
       // Heartbeats go out between fetches, so this also bounds how long a rebalance waits for an idle member.
       maxWaitTimeInMs: 500,
       allowAutoTopicCreation: false,
-      retry: { restartOnFailure: () => Promise.resolve(false) },
+      // Long enough for a new broker to set its coordinator up.
+      retry: { retries: 7, restartOnFailure: () => Promise.resolve(false) },
     });
     try {
       await this.consume(consumer);
