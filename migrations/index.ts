@@ -7,6 +7,7 @@ import { Execution1798156800006 } from './0006-execution.js';
 import { GroupCommit1798156800007 } from './0007-group-commit.js';
 import { Leases1798156800008 } from './0008-leases.js';
 import { ParkedMessages1798156800009 } from './0009-parked-messages.js';
+import { Rebuild1798156800010 } from './0010-rebuild.js';
 
 export const MIGRATIONS = [
   Platform1798156800001,
@@ -18,4 +19,5 @@ export const MIGRATIONS = [
   GroupCommit1798156800007,
   Leases1798156800008,
   ParkedMessages1798156800009,
+  Rebuild1798156800010,
 ];

@@ -8,7 +8,7 @@ const COULD_NOT = 2;
 const EXIT_CODES = `
 Exit codes:
   0  done
-  1  the run failed or was cancelled, or its replay was not verified
+  1  the run failed or was cancelled, or its replay was not verified; a rebuild met something tampered with or lost
   2  the command could not do its work: bad usage or setting, no server, or a refusal`;
 
 interface Connection {
@@ -41,7 +41,7 @@ const exitWith = async (code: Promise<number>): Promise<void> => {
   process.exitCode = await code;
 };
 
-// The server's modules take a second to load, so only the two commands that need them do.
+// The server's modules take a second to load, so only the commands that need them do.
 command('serve', 'Migrate the database and serve. Settings come from the environment and .env').action(
   async (options: { json?: boolean }) => exitWith((await import('./cli/serve.js')).serve(options)),
 );
@@ -49,6 +49,11 @@ command('demo', 'Set up a demo tenant, put a question to its agent as two users,
   .option('--exit', 'stop after the answers')
   .action(async (options: { json?: boolean; exit?: boolean }) =>
     exitWith((await import('./cli/demo.js')).demo(options)),
+  );
+command('rebuild', 'Make every read model again from the events, with the settings of serve')
+  .option('--tenant <code>', "only this tenant's")
+  .action(async (options: { json?: boolean; tenant?: string }) =>
+    exitWith((await import('./cli/rebuild.js')).rebuild(options)),
   );
 
 clientCommand(

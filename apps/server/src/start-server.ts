@@ -1,5 +1,7 @@
-import { Module } from '@nestjs/common';
+import { createServer, type Server } from 'node:http';
+import { Module, type INestApplicationContext } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
+import { CqrsModule } from '@nestjs/cqrs';
 import type { FastifyInstance } from 'fastify';
 import { MIGRATIONS } from '#migrations';
 import {
@@ -61,14 +63,31 @@ async function openDatabase(
   return db;
 }
 
-async function open(given: Environment, allowSelf: boolean, closers: Closers): Promise<Omit<RunningServer, 'stop'>> {
-  const log = new Log(given.RUNLEDGER_LOG_LEVEL);
+async function closeAll(closers: Closers): Promise<void> {
+  for (const close of closers.splice(0).reverse()) await close();
+}
+
+function openFolder(given: Environment, closers: Closers): { folder?: DataDirectory; keys: Settings['keys'] } {
   const folder = given.DATABASE_URL ? undefined : DataDirectory.open(given.RUNLEDGER_DATA_DIR);
   closers.push(() => folder?.close());
   const keys = folder?.keys(given) ?? {
     operator: given.RUNLEDGER_OPERATOR_KEY ?? '',
     secret: given.RUNLEDGER_SECRET_KEY ?? '',
   };
+  return { folder, keys };
+}
+
+/** Makes every provider, and starts none. */
+async function assemble(settings: Settings, db: Database, log: Log, server: Server) {
+  const root = { module: ServerModule, imports: [PlatformModule.forRoot(settings, db, log), ...CONTEXTS] };
+  const adapter = httpAdapter(server);
+  const app = await NestFactory.create(root, adapter, { logger: false, bodyParser: false, abortOnError: false });
+  return { app, adapter };
+}
+
+async function open(given: Environment, allowSelf: boolean, closers: Closers): Promise<Omit<RunningServer, 'stop'>> {
+  const log = new Log(given.RUNLEDGER_LOG_LEVEL);
+  const { folder, keys } = openFolder(given, closers);
 
   const door = new FrontDoor();
   const url = await door.listen(given.HOST, given.PORT);
@@ -82,9 +101,7 @@ async function open(given: Environment, allowSelf: boolean, closers: Closers): P
   const settings = new Settings(env, keys, env.RUNLEDGER_PUBLIC_URL ?? url);
 
   const db = await openDatabase(env, folder, log, closers);
-  const root = { module: ServerModule, imports: [PlatformModule.forRoot(settings, db, log), ...CONTEXTS] };
-  const adapter = httpAdapter(door.server);
-  const app = await NestFactory.create(root, adapter, { logger: false, bodyParser: false, abortOnError: false });
+  const { app, adapter } = await assemble(settings, db, log, door.server);
   closers.push(() => app.close());
   await app.init();
   const fastify = adapter.getInstance<FastifyInstance>();
@@ -97,13 +114,32 @@ async function open(given: Environment, allowSelf: boolean, closers: Closers): P
 /** Migrates and serves. With `allowSelf`, workflows may call this server's own address and no other private one. */
 export async function startServer(env: Environment, { allowSelf = false } = {}): Promise<RunningServer> {
   const closers: Closers = [];
-  const stop = async (): Promise<void> => {
-    for (const close of closers.splice(0).reverse()) await close();
-  };
+  const stop = (): Promise<void> => closeAll(closers);
   try {
     return { ...(await open(env, allowSelf, closers)), stop };
   } catch (error) {
     await stop();
     throw error;
+  }
+}
+
+/** Migrates, and lends out the contexts with their init hooks not run: no port, worker, relay or consumer. */
+export async function withIdleContexts<T>(
+  given: Environment,
+  work: (app: INestApplicationContext) => Promise<T>,
+): Promise<T> {
+  const closers: Closers = [];
+  try {
+    const env = { ...given, RUNLEDGER_ROLES: [] };
+    const log = new Log(env.RUNLEDGER_LOG_LEVEL);
+    const { folder, keys } = openFolder(env, closers);
+    const db = await openDatabase(env, folder, log, closers);
+    const settings = new Settings(env, keys, env.RUNLEDGER_PUBLIC_URL ?? 'http://localhost');
+    const { app } = await assemble(settings, db, log, createServer());
+    // The one hook that is wanted: it puts the handlers on the buses, so that questions are answered.
+    app.get(CqrsModule).onApplicationBootstrap();
+    return await work(app);
+  } finally {
+    await closeAll(closers);
   }
 }

@@ -1,10 +1,11 @@
 import { Module } from '@nestjs/common';
 import { withHandlers } from '#platform';
 import { AgentHandlers } from './handlers/agents.js';
+import { AgentsRebuild } from './handlers/rebuild.js';
 import { UsageHandlers } from './handlers/usage.js';
 import { Agents } from './infra/entities.js';
 
-@Module({ providers: withHandlers(AgentHandlers, UsageHandlers) })
+@Module({ providers: withHandlers(AgentHandlers, UsageHandlers, AgentsRebuild) })
 export class AgentsModule {
   static readonly entities = [Agents];
 }

@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { withHandlers } from '#platform';
+import { ExecutionRebuild } from './handlers/rebuild/rebuild.js';
 import { RunCommands } from './handlers/runs/run-commands.js';
 import { RunEvents } from './handlers/runs/run-events.js';
 import { RunQueries } from './handlers/runs/run-queries.js';
@@ -26,7 +27,7 @@ import { RunWatch } from './infra/run-watch.js';
     RunStarter,
     RunWatch,
     Worker,
-    ...withHandlers(Plans, RunCommands, RunEvents, RunQueries, RunReplay),
+    ...withHandlers(Plans, RunCommands, RunEvents, RunQueries, RunReplay, ExecutionRebuild),
   ],
 })
 export class ExecutionModule {

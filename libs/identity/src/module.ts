@@ -3,6 +3,7 @@ import { Clock, Database, Settings, withHandlers } from '#platform';
 import { Credentials } from './handlers/credentials.js';
 import { JwksController } from './handlers/jwks.controller.js';
 import { KeyHandlers } from './handlers/keys.js';
+import { IdentityRebuild } from './handlers/rebuild.js';
 import { SecretHandlers } from './handlers/secrets.js';
 import { TenantHandlers } from './handlers/tenants.js';
 import { UserHandlers } from './handlers/users.js';
@@ -22,7 +23,7 @@ import { Vault } from './infra/vault.js';
       useFactory: (db: Database, vault: Vault, clock: Clock, settings: Settings) =>
         CallSigner.load(db, vault, clock, settings.publicUrl),
     },
-    ...withHandlers(Credentials, TenantHandlers, UserHandlers, KeyHandlers, SecretHandlers),
+    ...withHandlers(Credentials, TenantHandlers, UserHandlers, KeyHandlers, SecretHandlers, IdentityRebuild),
   ],
 })
 export class IdentityModule {

@@ -3,9 +3,10 @@ import { withHandlers } from '#platform';
 import { DraftHandlers } from './handlers/drafts.js';
 import { PublishingHandlers } from './handlers/publishing.js';
 import { ReadingHandlers } from './handlers/reading.js';
+import { WorkflowsRebuild } from './handlers/rebuild.js';
 import { Drafts, Versions, Workflows } from './infra/entities.js';
 
-@Module({ providers: withHandlers(PublishingHandlers, DraftHandlers, ReadingHandlers) })
+@Module({ providers: withHandlers(PublishingHandlers, DraftHandlers, ReadingHandlers, WorkflowsRebuild) })
 export class WorkflowsModule {
   static readonly entities = [Workflows, Versions, Drafts];
 }

@@ -2,43 +2,18 @@ import { Injectable } from '@nestjs/common';
 import { notFound, type ByCode, type Caller, type Message } from '#kernel';
 import { Consumes, Database, Handles, type Transaction } from '#platform';
 import { getAgentUsage, type AgentUsage } from '../contract/index.js';
-
-const MOST_TOKENS_PER_RUN = 2 ** 31 - 1;
-
-/** The count comes from a model server. One that made the statement fail would hold up every later message. */
-function tokens(count: unknown): number {
-  return typeof count === 'number' && count > 0 ? Math.min(Math.round(count), MOST_TOKENS_PER_RUN) : 0;
-}
+import { keepRecountCurrent } from '../infra/recount.js';
+import { addUsage, USAGE_CONSUMER } from '../infra/usage-totals.js';
 
 @Injectable()
 export class UsageHandlers {
   constructor(private readonly db: Database) {}
 
-  @Consumes({ consumer: 'agents.usage', topic: 'runs', types: ['RunCompleted', 'RunFailed', 'RunCancelled'] })
+  @Consumes({ consumer: USAGE_CONSUMER, topic: 'runs', types: ['RunCompleted', 'RunFailed', 'RunCancelled'] })
   async add(tx: Transaction, messages: Message[]): Promise<void> {
-    const runs = messages.map(({ header }) => header.facts).filter(({ agent }) => typeof agent === 'string');
-    if (runs.length === 0) return;
-    // In the order of the codes, so that two consumers lock rows in the same order.
-    await tx.query(
-      `INSERT INTO agents.usage AS total (tenant, agent, completed, failed, cancelled, input_tokens, output_tokens)
-       SELECT $1, agent, count(*) FILTER (WHERE status = 'completed'), count(*) FILTER (WHERE status = 'failed'),
-              count(*) FILTER (WHERE status = 'cancelled'), sum(input_tokens), sum(output_tokens)
-       FROM unnest($2::text[], $3::text[], $4::int[], $5::int[]) AS run (agent, status, input_tokens, output_tokens)
-       GROUP BY agent ORDER BY agent
-       ON CONFLICT (tenant, agent) DO UPDATE SET
-         completed = total.completed + excluded.completed,
-         failed = total.failed + excluded.failed,
-         cancelled = total.cancelled + excluded.cancelled,
-         input_tokens = total.input_tokens + excluded.input_tokens,
-         output_tokens = total.output_tokens + excluded.output_tokens`,
-      [
-        tx.tenant,
-        runs.map((run) => run.agent),
-        runs.map((run) => run.status),
-        runs.map((run) => tokens(run.inputTokens)),
-        runs.map((run) => tokens(run.outputTokens)),
-      ],
-    );
+    const headers = messages.map(({ header }) => header);
+    await addUsage(tx, 'agents.usage', headers);
+    await keepRecountCurrent(tx, headers);
   }
 
   @Handles(getAgentUsage)

@@ -1,2 +1,3 @@
+export * from './endings.js';
 export * from './ledger.js';
 export * from './runs.js';

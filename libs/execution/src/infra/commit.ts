@@ -54,7 +54,7 @@ export function positionOf({ tenant, id, start }: NewRun): Position {
   return { tenant, id, epoch: 1, head: EMPTY_HEAD, state: begin(start), bytes: 0 };
 }
 
-function creation({ actor, facts, data }: RunStarted): Record<string, unknown> {
+export function creation({ actor, facts, data }: RunStarted): Record<string, unknown> {
   const { revision, agent, workflow, version, parent } = facts;
   const labels = data.labels && JSON.stringify(data.labels);
   const labelKeys = data.labels && Object.entries(data.labels).map((pair) => indexKey(...pair));

@@ -1,5 +1,15 @@
 import { z } from 'zod';
-import { ByCode, Code, defineEvent, defineOperation, PageRequest, pageSchema, Timestamp, Title } from '#kernel';
+import {
+  ByCode,
+  Code,
+  defineEvent,
+  defineOperation,
+  defineQuestion,
+  PageRequest,
+  pageSchema,
+  Timestamp,
+  Title,
+} from '#kernel';
 
 export const Tenant = z
   .object({ id: z.string(), code: Code, name: Title, createdAt: Timestamp })
@@ -37,3 +47,12 @@ export const listTenants = defineOperation({
 });
 
 export const TenantCreated = defineEvent({ type: 'TenantCreated', data: z.object({ code: Code, name: Title }) });
+
+export interface KnownTenant {
+  id: string;
+  /** What its event says, else its row; null with neither. */
+  code: string | null;
+}
+
+/** The tenant with the next id that events, a tenant's row or credentials name. A rebuild cannot trust the list. */
+export const nextTenant = defineQuestion<{ after: string | null }, KnownTenant | undefined>('nextTenant');

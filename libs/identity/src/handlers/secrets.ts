@@ -33,7 +33,7 @@ const find = (tx: Transaction, code: string): Promise<SecretRow | null> =>
   tx.table(Secrets).findOneBy({ tenant: tx.tenant, code });
 
 /** The origin is part of the place, so that pointing a secret elsewhere takes knowing its value. */
-const placeOf = (tenant: string, code: string, origin: string): string[] => ['secret', tenant, code, origin];
+export const placeOf = (tenant: string, code: string, origin: string): string[] => ['secret', tenant, code, origin];
 
 @Injectable()
 export class SecretHandlers {
@@ -85,7 +85,8 @@ export class SecretHandlers {
   @Answers(revealSecret)
   async reveal({ tenant, code }: { tenant: string; code: string }): Promise<RevealedSecret | undefined> {
     const row = await this.db.sharedRead(tenant, `secret ${code}`, (tx) => find(tx, code));
-    if (!row) return undefined;
+    // A rebuild leaves it empty when the value was lost.
+    if (!row?.sealed) return undefined;
     const { origin, header, prefix } = row;
     return { code, origin, header, prefix, value: await this.vault.open(placeOf(tenant, code, origin), row.sealed) };
   }

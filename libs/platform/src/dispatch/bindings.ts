@@ -2,10 +2,11 @@ import { Inject, type Provider, type Type } from '@nestjs/common';
 import { CommandHandler, QueryHandler } from '@nestjs/cqrs';
 import type { Handler, Operation, Question, Subscription } from '#kernel';
 import type { Consumer } from '../messaging/consumer.js';
+import type { ReadModel, Rebuild } from '../rebuild/rebuild.js';
 
 type Request = Operation | Question<never, unknown>;
 export interface Binding {
-  subject: Request | Subscription;
+  subject: Request | Subscription | ReadModel;
   method: string | symbol;
 }
 
@@ -46,6 +47,11 @@ export function Answers<Input, Answer>(question: Question<Input, Answer>): Metho
 /** Marks the method that applies other contexts' events. */
 export function Consumes(subscription: Subscription): MethodOf<Consumer['apply']> {
   return bind(subscription);
+}
+
+/** Marks the method that makes one tenant's part of a read model again from the events. */
+export function Rebuilds(model: ReadModel): MethodOf<(rebuild: Rebuild) => Promise<void>> {
+  return bind(model);
 }
 
 class Envelope {

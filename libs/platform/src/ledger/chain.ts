@@ -87,10 +87,15 @@ export function payloadFault({ digest, salt, payload }: EventRow): string | unde
   return salt !== null && sha256(salt + payload) === digest ? undefined : 'its payload does not match its digest';
 }
 
-/** The first place where a stream's rows, in order, differ from what was sealed up to `head`. */
-export function findChainFault(name: StreamName, rows: readonly EventRow[], head: Head): ChainFault | undefined {
+/** The first place where a stream's rows, in order, differ from what was sealed after `from` and up to `head`. */
+export function findChainFault(
+  name: StreamName,
+  rows: readonly EventRow[],
+  head: Head,
+  from = EMPTY_HEAD,
+): ChainFault | undefined {
   const missing = (seq: number): ChainFault => ({ seq, node: null, reason: `Event ${seq} is missing` });
-  let last = EMPTY_HEAD;
+  let last = from;
   for (const row of rows) {
     if (row.seq !== last.seq + 1) return missing(last.seq + 1);
     const sealed = sha256(encodeHeader(name, row, last.hash)) === row.hash;

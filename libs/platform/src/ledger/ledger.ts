@@ -16,8 +16,12 @@ export class OpenStream {
     private readonly tx: Transaction,
     private readonly outbox: Outbox,
     private readonly stream: string,
-    private head: Head,
+    private last: Head,
   ) {}
+
+  get head(): Head {
+    return this.last;
+  }
 
   async append<S extends z.ZodType>(event: EventType<S>, data: z.output<S>, facts?: Facts): Promise<Appended> {
     const { tx, stream } = this;
@@ -32,7 +36,7 @@ export class OpenStream {
       [tx.tenant, stream, row.seq, row.format, row.type, row.at, row.actor, row.facts, row.digest, row.salt, row.payload, row.hash],
     );
     if (event.topic) await this.outbox.enqueue(tx, event.topic, stream, row);
-    this.head = row;
+    this.last = row;
     return { version: row.seq, updatedAt: at };
   }
 }

@@ -1,4 +1,3 @@
-import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { ArrayOverlap, MoreThan } from 'typeorm';
 import {
@@ -28,7 +27,15 @@ import {
   type Readers,
 } from '../contract/index.js';
 import { audienceOf, keysOf, mayOpen } from '../domain/readers.js';
-import { findDocument, findWithText, removeDocument, storeBody, storeDocument } from '../infra/document-store.js';
+import {
+  digestOfBody,
+  findDocument,
+  LOST_BODY,
+  findWithText,
+  removeDocument,
+  storeBody,
+  storeDocument,
+} from '../infra/document-store.js';
 import { Documents, type DocumentRow } from '../infra/entities.js';
 import { analyse, IndexWriter } from '../infra/index-writer.js';
 import { ReaderNames } from '../infra/reader-names.js';
@@ -58,7 +65,7 @@ export class DocumentHandlers {
     const { code, title, text, url = null, type = null, tags, fields = {}, dataSource = null } = input;
     requireFit(text);
     const readers = await this.names.withIds(caller.tenant, input.readers);
-    const body = hash('sha256', JSON.stringify(text), 'hex');
+    const body = digestOfBody(JSON.stringify(text));
     const document = { code, title, url, type, tags, fields, dataSource, readers, body };
     const analysis = await analyse(title, text);
 
@@ -105,6 +112,8 @@ export class DocumentHandlers {
     const found = await this.db.inTenant(caller, (tx) => findWithText(tx, code));
     if (!found || !mayOpen(caller.user, found[0].audience)) throw notFound('document', code);
     const [row, text] = found;
+    if (row.body === LOST_BODY)
+      throw new RunledgerError('tampered', `The text of the document "${code}" was lost or changed; put it again`);
     const show = await this.names.withCodes(caller.tenant, [row]);
     return { ...summary(row, show(row.readers)), text };
   }

@@ -1,6 +1,13 @@
+import { hash } from 'node:crypto';
 import type { Transaction } from '#platform';
 import { facetsOf } from '../domain/facets.js';
 import { Documents, type DocumentRow } from './entities.js';
+
+/** In place of the digest, once a rebuild has found that the stored text is not the one that the event names. */
+export const LOST_BODY = 'lost';
+
+/** Of a body as it is stored: a JSON string. */
+export const digestOfBody = (stored: string): string => hash('sha256', stored, 'hex');
 
 export function findDocument(tx: Transaction, code: string): Promise<DocumentRow | null> {
   return tx.table(Documents).findOneBy({ tenant: tx.tenant, code });
@@ -11,10 +18,13 @@ export async function findWithText(tx: Transaction, code: string): Promise<[Docu
   const { entities, raw } = await tx
     .table(Documents)
     .createQueryBuilder('d')
-    .addSelect('(SELECT b.text FROM retrieval.bodies b WHERE b.tenant = d.tenant AND b.document = d.code)', 'text')
+    .addSelect(
+      `(SELECT b.text FROM retrieval.bodies b WHERE b.tenant = d.tenant AND b.document = d.code AND d.body <> '${LOST_BODY}')`,
+      'text',
+    )
     .where({ tenant: tx.tenant, code })
-    .getRawAndEntities<{ text: string }>();
-  return entities[0] && raw[0] && [entities[0], JSON.parse(raw[0].text) as string];
+    .getRawAndEntities<{ text: string | null }>();
+  return entities[0] && raw[0] && [entities[0], JSON.parse(raw[0].text ?? '""') as string];
 }
 
 export async function storeDocument(tx: Transaction, row: DocumentRow): Promise<void> {

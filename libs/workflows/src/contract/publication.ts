@@ -2,6 +2,9 @@ import { z } from 'zod';
 import { ByCode, Code, defineEvent, defineQuestion, isObject, JsonObject, Roles } from '#kernel';
 import type { Plan } from './plan.js';
 
+/** With a workflow's code after it, the name of the stream that holds its events. */
+export const WORKFLOW_STREAM = 'workflow/';
+
 export const WorkflowPublished = defineEvent({
   type: 'WorkflowPublished',
   topic: 'workflows',

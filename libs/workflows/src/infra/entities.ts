@@ -1,15 +1,10 @@
 import { EntitySchema } from 'typeorm';
 import { CODED_COLUMNS, jsonColumn, type CodedRow } from '#platform';
+import type { Standing } from '../domain/standing.js';
 
-export interface WorkflowRow {
+export interface WorkflowRow extends Standing {
   tenant: string;
   code: string;
-  /** The last version ever published under the code; 0 before the first. */
-  version: number;
-  /** Null while no version is in force. */
-  since: number | null;
-  roles: string[] | null;
-  draftRevision: number | null;
   updatedAt: Date;
 }
 

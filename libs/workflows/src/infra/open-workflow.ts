@@ -1,14 +1,18 @@
 import { stringify } from 'safe-stable-stringify';
 import type { JsonObject } from '#kernel';
 import type { Ledger, OpenStream, Transaction } from '#platform';
-import { WorkflowDeleted, WorkflowDraftDiscarded, WorkflowDraftSaved, WorkflowPublished } from '../contract/index.js';
+import {
+  WORKFLOW_STREAM,
+  WorkflowDeleted,
+  WorkflowDraftDiscarded,
+  WorkflowDraftSaved,
+  WorkflowPublished,
+} from '../contract/index.js';
 import type { Release } from '../domain/compile.js';
+import { afterDeletion, afterPublishing, UNUSED, type Standing } from '../domain/standing.js';
 import { Drafts, Versions, Workflows, type WorkflowRow } from './entities.js';
 
 type Key = Pick<WorkflowRow, 'tenant' | 'code'>;
-type State = Omit<WorkflowRow, keyof Key | 'updatedAt'>;
-
-const UNUSED: State = { version: 0, since: null, roles: null, draftRevision: null };
 
 /** A workflow code that this transaction has locked. Each change is an event, and the rows that follow from it. */
 export class OpenWorkflow {
@@ -16,11 +20,11 @@ export class OpenWorkflow {
     private readonly tx: Transaction,
     private readonly stream: OpenStream,
     private readonly key: Key,
-    private state: State,
+    private state: Standing,
   ) {}
 
   static async open(ledger: Ledger, tx: Transaction, code: string): Promise<OpenWorkflow> {
-    const stream = await ledger.open(tx, `workflow/${code}`);
+    const stream = await ledger.open(tx, WORKFLOW_STREAM + code);
     const key = { tenant: tx.tenant, code };
     return new OpenWorkflow(tx, stream, key, (await tx.table(Workflows).findOneBy(key)) ?? UNUSED);
   }
@@ -44,7 +48,7 @@ export class OpenWorkflow {
     );
     const actor = tx.scope.actor ?? null;
     await tx.table(Versions).insert({ ...key, version, restoredFrom, actor, publishedAt: updatedAt, definition, plan });
-    await this.change({ version, since: this.state.since ?? version, roles }, updatedAt);
+    await this.change(afterPublishing(this.state, version, roles), updatedAt);
 
     // A draft that differs may be somebody's unpublished work.
     const draft = this.draftRevision === undefined ? null : await tx.table(Drafts).findOneBy(key);
@@ -73,10 +77,10 @@ export class OpenWorkflow {
     const { updatedAt } = await this.stream.append(WorkflowDeleted, { code }, { workflow: code });
     await this.tx.table(Versions).delete(this.key);
     await this.tx.table(Drafts).delete(this.key);
-    await this.change({ ...UNUSED, version: this.state.version }, updatedAt);
+    await this.change(afterDeletion(this.state), updatedAt);
   }
 
-  private async change(change: Partial<State>, updatedAt: Date): Promise<void> {
+  private async change(change: Partial<Standing>, updatedAt: Date): Promise<void> {
     this.state = { ...this.state, ...change };
     await this.tx.table(Workflows).upsert({ ...this.state, ...this.key, updatedAt }, ['tenant', 'code']);
   }

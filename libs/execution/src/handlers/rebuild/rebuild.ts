@@ -1,0 +1,65 @@
+import { Injectable } from '@nestjs/common';
+import { NIL, validate as isUuid } from 'uuid';
+import { WORKFLOW_STREAM, WorkflowPublished } from '#contract/workflows';
+import type { Facts } from '#kernel';
+import { Answers, Database, isEvent, Rebuilds, type Rebuild, type Transaction } from '#platform';
+import { runEndings, type RunEnding } from '../../contract/index.js';
+import type { PlanRow } from '../../infra/plans.js';
+import { streamOf } from '../../infra/run-ids.js';
+import { restoreRun } from './restore-run.js';
+import { readHistory } from './run-history.js';
+import { removeStrayLabels } from './stray-labels.js';
+
+async function endingOf(tx: Transaction, stream: string): Promise<RunEnding> {
+  const id = stream.slice(streamOf('').length);
+  const run = isUuid(id) ? await readHistory(tx, id) : undefined;
+  if (run?.is === 'tampered') return { stream, facts: {}, doubtfulAgent: run.agent ?? undefined };
+  const ended = run?.is === 'intact' && run.state.ended;
+  return { stream, facts: ended ? (JSON.parse(run.last.facts ?? '{}') as Facts) : {} };
+}
+
+@Injectable()
+export class ExecutionRebuild {
+  constructor(private readonly db: Database) {}
+
+  /** From the published events that the consumer gets. It skips a plan that is here before its message. */
+  @Rebuilds({ readModel: 'plans', after: ['workflows'] })
+  async plans(rebuild: Rebuild): Promise<void> {
+    for await (const code of rebuild.codes(WORKFLOW_STREAM, ['execution.plans', 'workflow'])) {
+      const plans: PlanRow[] = [];
+      await rebuild.replay(
+        WORKFLOW_STREAM + code,
+        (event) => {
+          if (isEvent(event, WorkflowPublished))
+            plans.push({ version: event.data.version, plan: JSON.stringify(event.data.plan) });
+        },
+        async (tx) => {
+          await tx.query('SELECT execution.remove_plans($1)', [code]);
+          for (const { version, plan } of plans) {
+            const row = [tx.tenant, code, version, plan];
+            await tx.query('INSERT INTO execution.plans VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING', row);
+          }
+        },
+      );
+    }
+  }
+
+  /** Last but for usage: a restored run goes on at once, and needs its plan, its secrets and its documents. */
+  @Rebuilds({ readModel: 'runs', after: ['plans', 'secrets', 'documents'] })
+  async runs(rebuild: Rebuild): Promise<void> {
+    for await (const id of rebuild.keys(NIL, ['execution.events', 'run'], ['execution.runs', 'id'])) {
+      await restoreRun(rebuild, id);
+      rebuild.advanced(1);
+    }
+    await removeStrayLabels(rebuild);
+  }
+
+  @Answers(runEndings)
+  endings({ tenant, streams }: { tenant: string; streams: string[] }): Promise<RunEnding[]> {
+    return this.db.inTenant({ tenant }, async (tx) => {
+      const endings: RunEnding[] = [];
+      for (const stream of streams) endings.push(await endingOf(tx, stream));
+      return endings;
+    });
+  }
+}

@@ -1,0 +1,72 @@
+import type { Rebuild, Transaction } from '#platform';
+import { effectsOf } from '../../domain/effects.js';
+import { statusOf } from '../../domain/state.js';
+import { creation } from '../../infra/commit.js';
+import { streamOf } from '../../infra/run-ids.js';
+import { findRunByStartKey } from '../../infra/run-rows.js';
+import { readHistory, type IntactRun } from './run-history.js';
+
+interface OwedSignal {
+  key: string;
+  input: string;
+  /** Absent for now. */
+  dueAt?: Date;
+}
+
+/** The signals that the events ask for: the run's timers, its children's ends, its parent's cancellation. */
+async function owedSignals(tx: Transaction, { id, state, events }: IntactRun): Promise<OwedSignal[]> {
+  const owed = effectsOf(id, state).flatMap((effect): OwedSignal[] => {
+    if (effect.kind !== 'signal' || effect.input.type !== 'TimerFired') return [];
+    const set = events[effect.input.facts.timer - 1];
+    const dueAt = set && new Date(Date.parse(set.at) + effect.delayMs);
+    return [{ key: effect.key, input: JSON.stringify(effect.input), dueAt }];
+  });
+  const { parent } = state.start.facts;
+  for (const relative of [...state.children.keys(), ...(parent ? [parent] : [])]) {
+    const history = await readHistory(tx, relative);
+    if (history.is !== 'intact') continue;
+    for (const effect of effectsOf(relative, history.state)) {
+      if (effect.kind === 'signal' && effect.run === id)
+        owed.push({ key: effect.key, input: JSON.stringify(effect.input) });
+    }
+  }
+  return owed;
+}
+
+/** What to do when another row has the run's idempotency key: take it, unless that run was started with it too. */
+async function settleKey(rebuild: Rebuild, tx: Transaction, { id, state }: IntactRun): Promise<object> {
+  const { actor, data } = state.start;
+  const key = data.idempotency?.key;
+  const holder = key === undefined ? undefined : await findRunByStartKey(tx, actor, key);
+  if (!holder || holder.id === id) return {};
+  const other = await readHistory(tx, holder.id);
+  const start = other.is === 'intact' ? other.state.start : undefined;
+  const keepsIt = other.is === 'tampered' || (start?.actor === actor && start.data.idempotency?.key === key);
+  if (!keepsIt) return { keyHeldBy: holder.id };
+  rebuild.report('note', streamOf(id), `Its Idempotency-Key stays with the run ${holder.id}`);
+  return { startKey: null };
+}
+
+export function restoreRun(rebuild: Rebuild, id: string): Promise<void> {
+  return rebuild.transaction(async (tx) => {
+    const run = await readHistory(tx, id);
+    if (run.is === 'tampered') return rebuild.report('tampered', streamOf(id), run.reason);
+    if (run.is === 'eventless') {
+      await tx.query('SELECT execution.remove_eventless_run($1)', [id]);
+      return rebuild.report('note', streamOf(id), 'It has no events, so its row was removed');
+    }
+    const { state, last } = run;
+    const entry = {
+      run: id,
+      seq: last.seq,
+      hash: last.hash,
+      status: statusOf(state),
+      ...state.usage,
+      endedAt: state.ended && last.at,
+      ...creation(state.start),
+      ...(await settleKey(rebuild, tx, run)),
+      signals: state.ended || run.listedAsOpen ? undefined : await owedSignals(tx, run),
+    };
+    await tx.query('SELECT execution.restore_run($1)', [JSON.stringify(entry)]);
+  });
+}
