@@ -50,10 +50,14 @@ async function settleKey(rebuild: Rebuild, tx: Transaction, { id, state }: Intac
 export function restoreRun(rebuild: Rebuild, id: string): Promise<void> {
   return rebuild.transaction(async (tx) => {
     const run = await readHistory(tx, id);
-    if (run.is === 'tampered') return rebuild.report('tampered', streamOf(id), run.reason);
+    if (run.is === 'tampered') {
+      rebuild.report('tampered', streamOf(id), run.reason);
+      return;
+    }
     if (run.is === 'eventless') {
       await tx.query('SELECT execution.remove_eventless_run($1)', [id]);
-      return rebuild.report('note', streamOf(id), 'It has no events, so its row was removed');
+      rebuild.report('note', streamOf(id), 'It has no events, so its row was removed');
+      return;
     }
     const { state, last } = run;
     const entry = {
