@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
+import { runCommand } from './support/command.js';
 import { inARow } from './support/definitions.js';
 import { eventually } from './support/eventually.js';
 import { defineAgent, runToEnd, templateNode } from './support/runs.js';
@@ -51,7 +52,7 @@ it('parks a message that cannot be applied, holds back only its stream, and appl
   expect((await runToEnd(admin, 'stuck')).output).toBe('newest');
 });
 
-it('applies a message that comes twice once, and retries a parked one by itself', async () => {
+it('applies a message that comes twice once, and retries a parked one by itself, also after a rebuild', async () => {
   const server = await Server.start();
   const admin = await server.newTenant();
   await defineAgent(admin, 'counted', []);
@@ -65,6 +66,9 @@ it('applies a message that comes twice once, and retries a parked one by itself'
   await eventually(async () => (await server.operator.get('/v1/parked-messages')).items.length === 1);
   expect(await completed()).toBe(1);
 
+  // A rebuild must not count the parked run, which the retry will.
+  await server.stop();
+  expect((await runCommand(['rebuild'], server.store.env)).code).toBe(0);
   await server.sql(`
     DROP TRIGGER keep ON platform.outbox;
     ALTER TABLE agents.usage DROP CONSTRAINT broken;

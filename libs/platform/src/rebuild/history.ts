@@ -32,7 +32,7 @@ export function readStream(tx: Transaction, stream: string, after: number, limit
   );
 }
 
-/** The streams, in order, of which a consumer has applied a message. */
+/** The streams, in order, of which a consumer has applied messages and has none parked. */
 export async function streamsApplied(
   tx: Transaction,
   consumer: string,
@@ -40,7 +40,8 @@ export async function streamsApplied(
   limit: number,
 ): Promise<string[]> {
   const rows = await tx.query<{ stream: string }>(
-    `SELECT stream FROM platform.inbox WHERE tenant = $1 AND consumer = $2 AND stream > $3 AND stream <= $4 AND seq > 0
+    `SELECT stream FROM platform.inbox i WHERE tenant = $1 AND consumer = $2 AND stream > $3 AND stream <= $4
+       AND NOT EXISTS (SELECT FROM platform.parked p WHERE p.tenant = $1 AND p.consumer = $2 AND p.stream = i.stream)
      ORDER BY stream LIMIT $5`,
     [tx.tenant, consumer, range.after, range.upTo, limit],
   );
