@@ -29,6 +29,9 @@ export default defineConfig(
     files: tests,
     extends: [typescript.configs.recommended],
     languageOptions: { globals: globals.jest },
-    rules: { '@typescript-eslint/no-explicit-any': 'off' },
+    rules: {
+      '@typescript-eslint/no-explicit-any': 'off',
+      '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],
+    },
   },
 );

@@ -12,6 +12,7 @@ export { Catalog } from './dispatch/catalog.js';
 export { Questions } from './dispatch/questions.js';
 export { httpAdapter } from './http-api.js';
 export * from './ledger/chain.js';
+export { CodedThings } from './ledger/coded-things.js';
 export * from './ledger/ledger.js';
 export { Log } from './log.js';
 export { Hints } from './messaging/hints.js';

@@ -3,7 +3,6 @@ import { ArrayOverlap, IsNull, MoreThan, type FindOptionsWhere } from 'typeorm';
 import {
   actsAs,
   notFound,
-  requireMatch,
   toPage,
   type ByCode,
   type ByCodeIfMatch,
@@ -13,7 +12,7 @@ import {
   type Page,
   type PageRequest,
 } from '#kernel';
-import { Answers, Database, Handles, Ledger, type Transaction } from '#platform';
+import { Answers, CodedThings, Database, Handles, Ledger } from '#platform';
 import {
   AgentDefined,
   AgentDeleted,
@@ -31,8 +30,7 @@ function view({ tenant: _own, updatedAt, ...agent }: AgentRow): Agent {
   return { ...agent, updatedAt: updatedAt.toISOString() };
 }
 
-const find = (tx: Transaction, code: string): Promise<AgentRow | null> =>
-  tx.table(Agents).findOneBy({ tenant: tx.tenant, code });
+const agents = new CodedThings('agent', Agents);
 
 /** The alternatives under which the caller sees an agent with such a code. */
 function visibleTo({ tenant, user }: Caller, code: FindOptionsWhere<AgentRow>['code']): FindOptionsWhere<AgentRow>[] {
@@ -57,26 +55,15 @@ export class AgentHandlers {
   ): Promise<Agent> {
     const agent = { ...given, description: description ?? null, dataSources: dataSources ?? [], roles: roles ?? null };
     return this.db.inTenant(caller, async (tx) => {
-      const stream = await this.ledger.open(tx, `agent/${agent.code}`);
-      requireMatch(ifMatch, (await find(tx, agent.code))?.version);
       const facts = { agent: agent.code, roles: agent.roles, active: agent.active };
-      const row = { ...agent, ...(await stream.append(AgentDefined, agent, facts)), tenant: tx.tenant };
-      await tx.table(Agents).upsert(row, ['tenant', 'code']);
+      const row = await agents.put(this.ledger, tx, agent, { ifMatch, event: AgentDefined, data: agent, facts });
       return view(row);
     });
   }
 
   @Handles(deleteAgent)
-  delete(caller: Caller, { code, ifMatch }: ByCodeIfMatch): Promise<Deleted> {
-    return this.db.inTenant(caller, async (tx) => {
-      const stream = await this.ledger.open(tx, `agent/${code}`);
-      const row = await find(tx, code);
-      if (!row) throw notFound('agent', code);
-      requireMatch(ifMatch, row.version);
-      await stream.append(AgentDeleted, { code }, { agent: code });
-      await tx.table(Agents).delete({ tenant: tx.tenant, code });
-      return { deleted: true };
-    });
+  delete(caller: Caller, input: ByCodeIfMatch): Promise<Deleted> {
+    return this.db.inTenant(caller, (tx) => agents.delete(this.ledger, tx, input, AgentDeleted, { agent: input.code }));
   }
 
   @Handles(getAgent)

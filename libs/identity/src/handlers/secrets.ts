@@ -1,7 +1,5 @@
 import { Injectable } from '@nestjs/common';
 import {
-  notFound,
-  requireMatch,
   type ByCode,
   type ByCodeIfMatch,
   type Caller,
@@ -10,7 +8,7 @@ import {
   type Page,
   type PageRequest,
 } from '#kernel';
-import { Answers, Database, Handles, Ledger, pageByCode, type Transaction } from '#platform';
+import { Answers, CodedThings, Database, Handles, Ledger, pageByCode } from '#platform';
 import {
   deleteSecret,
   getSecret,
@@ -29,8 +27,7 @@ function view({ code, origin, header, prefix, version, updatedAt }: SecretRow): 
   return { code, origin, header, prefix, version, updatedAt: updatedAt.toISOString() };
 }
 
-const find = (tx: Transaction, code: string): Promise<SecretRow | null> =>
-  tx.table(Secrets).findOneBy({ tenant: tx.tenant, code });
+const secrets = new CodedThings('secret', Secrets);
 
 /** The origin is part of the place, so that pointing a secret elsewhere takes knowing its value. */
 export const placeOf = (tenant: string, code: string, origin: string): string[] => ['secret', tenant, code, origin];
@@ -48,32 +45,25 @@ export class SecretHandlers {
     const { code, origin, header, prefix = header.toLowerCase() === 'authorization' ? 'Bearer ' : '' } = input;
     const sealed = await this.vault.seal(placeOf(caller.tenant, code, origin), input.value);
     return this.db.inTenant(caller, async (tx) => {
-      const stream = await this.ledger.open(tx, `secret/${code}`);
-      requireMatch(input.ifMatch, (await find(tx, code))?.version);
       const binding = { code, origin, header, prefix };
-      const row = { ...binding, ...(await stream.append(SecretStored, binding)), tenant: tx.tenant, sealed };
-      await tx.table(Secrets).upsert(row, ['tenant', 'code']);
+      const row = await secrets.put(
+        this.ledger,
+        tx,
+        { ...binding, sealed },
+        { ifMatch: input.ifMatch, event: SecretStored, data: binding },
+      );
       return view(row);
     });
   }
 
   @Handles(deleteSecret)
-  delete(caller: Caller, { code, ifMatch }: ByCodeIfMatch): Promise<Deleted> {
-    return this.db.inTenant(caller, async (tx) => {
-      const stream = await this.ledger.open(tx, `secret/${code}`);
-      const row = await find(tx, code);
-      if (!row) throw notFound('secret', code);
-      requireMatch(ifMatch, row.version);
-      await stream.append(SecretDeleted, { code });
-      await tx.table(Secrets).delete({ tenant: tx.tenant, code });
-      return { deleted: true };
-    });
+  delete(caller: Caller, input: ByCodeIfMatch): Promise<Deleted> {
+    return this.db.inTenant(caller, (tx) => secrets.delete(this.ledger, tx, input, SecretDeleted));
   }
 
   @Handles(getSecret)
   async get(caller: Caller, { code }: ByCode): Promise<Secret> {
-    const row = await this.db.inTenant(caller, (tx) => find(tx, code));
-    if (!row) throw notFound('secret', code);
+    const row = await this.db.inTenant(caller, (tx) => secrets.require(tx, code));
     return view(row);
   }
 
@@ -84,7 +74,7 @@ export class SecretHandlers {
 
   @Answers(revealSecret)
   async reveal({ tenant, code }: { tenant: string; code: string }): Promise<RevealedSecret | undefined> {
-    const row = await this.db.sharedRead(tenant, `secret ${code}`, (tx) => find(tx, code));
+    const row = await this.db.sharedRead(tenant, `secret ${code}`, (tx) => secrets.find(tx, code));
     // A rebuild leaves it empty when the value was lost.
     if (!row?.sealed) return undefined;
     const { origin, header, prefix } = row;

@@ -72,9 +72,9 @@ export class Hints {
     try {
       await client.connect();
       // Repeated, because only a statement shows that the connection has died in silence.
-      while (this.loop) {
+      for (let { loop } = this; loop; { loop } = this) {
         await client.query(`LISTEN ${CHANNEL}`);
-        this.loop?.works();
+        loop.works();
         await this.interrupt.sleep(PING_MS);
       }
       return true;

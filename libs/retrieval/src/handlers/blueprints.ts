@@ -1,7 +1,5 @@
 import { Injectable } from '@nestjs/common';
 import {
-  notFound,
-  requireMatch,
   type ByCode,
   type ByCodeIfMatch,
   type Caller,
@@ -10,7 +8,7 @@ import {
   type Page,
   type PageRequest,
 } from '#kernel';
-import { Database, Handles, Ledger, pageByCode, type Transaction } from '#platform';
+import { CodedThings, Database, Handles, Ledger, pageByCode } from '#platform';
 import {
   BlueprintDefined,
   BlueprintDeleted,
@@ -26,8 +24,7 @@ function view({ code, title, types, filters, boosts, version, updatedAt }: Bluep
   return { code, title, types, filters, boosts, version, updatedAt: updatedAt.toISOString() };
 }
 
-const find = (tx: Transaction, code: string): Promise<BlueprintRow | null> =>
-  tx.table(Blueprints).findOneBy({ tenant: tx.tenant, code });
+const blueprints = new CodedThings('blueprint', Blueprints);
 
 @Injectable()
 export class BlueprintHandlers {
@@ -41,31 +38,23 @@ export class BlueprintHandlers {
     const { code, title, types, filters, boosts } = input;
     const blueprint = { code, title, types, filters, boosts };
     return this.db.inTenant(caller, async (tx) => {
-      const stream = await this.ledger.open(tx, `blueprint/${code}`);
-      requireMatch(input.ifMatch, (await find(tx, code))?.version);
-      const row = { ...blueprint, ...(await stream.append(BlueprintDefined, blueprint)), tenant: tx.tenant };
-      await tx.table(Blueprints).upsert(row, ['tenant', 'code']);
+      const row = await blueprints.put(this.ledger, tx, blueprint, {
+        ifMatch: input.ifMatch,
+        event: BlueprintDefined,
+        data: blueprint,
+      });
       return view(row);
     });
   }
 
   @Handles(deleteBlueprint)
-  delete(caller: Caller, { code, ifMatch }: ByCodeIfMatch): Promise<Deleted> {
-    return this.db.inTenant(caller, async (tx) => {
-      const stream = await this.ledger.open(tx, `blueprint/${code}`);
-      const row = await find(tx, code);
-      if (!row) throw notFound('blueprint', code);
-      requireMatch(ifMatch, row.version);
-      await stream.append(BlueprintDeleted, { code });
-      await tx.table(Blueprints).delete({ tenant: tx.tenant, code });
-      return { deleted: true };
-    });
+  delete(caller: Caller, input: ByCodeIfMatch): Promise<Deleted> {
+    return this.db.inTenant(caller, (tx) => blueprints.delete(this.ledger, tx, input, BlueprintDeleted));
   }
 
   @Handles(getBlueprint)
   async get(caller: Caller, { code }: ByCode): Promise<BlueprintView> {
-    const row = await this.db.inTenant(caller, (tx) => find(tx, code));
-    if (!row) throw notFound('blueprint', code);
+    const row = await this.db.inTenant(caller, (tx) => blueprints.require(tx, code));
     return view(row);
   }
 

@@ -1,7 +1,5 @@
 import { Injectable } from '@nestjs/common';
 import {
-  notFound,
-  requireMatch,
   RunledgerError,
   type ByCode,
   type ByCodeIfMatch,
@@ -11,7 +9,7 @@ import {
   type Page,
   type PageRequest,
 } from '#kernel';
-import { Database, Handles, Ledger, pageByCode, type Transaction } from '#platform';
+import { CodedThings, Database, Handles, Ledger, pageByCode } from '#platform';
 import {
   DataSourceDefined,
   DataSourceDeleted,
@@ -33,8 +31,7 @@ function view({ code, title, url, version, updatedAt }: DataSourceRow, readers: 
   return { code, title, url, readers, warnings, version, updatedAt: updatedAt.toISOString() };
 }
 
-const find = (tx: Transaction, code: string): Promise<DataSourceRow | null> =>
-  tx.table(DataSources).findOneBy({ tenant: tx.tenant, code });
+const sources = new CodedThings('data source', DataSources);
 
 @Injectable()
 export class DataSourceHandlers {
@@ -49,37 +46,31 @@ export class DataSourceHandlers {
     const { code, title, url = null, readers = null } = input;
     const source = { code, title, url, readers: readers && (await this.names.withIds(caller.tenant, readers)) };
     return this.db.inTenant(caller, async (tx) => {
-      const stream = await this.ledger.open(tx, `data-source/${code}`);
-      requireMatch(input.ifMatch, (await find(tx, code))?.version);
-      const row = { ...source, ...(await stream.append(DataSourceDefined, source)), tenant: tx.tenant };
-      await tx.table(DataSources).upsert(row, ['tenant', 'code']);
+      const row = await sources.put(this.ledger, tx, source, {
+        ifMatch: input.ifMatch,
+        event: DataSourceDefined,
+        data: source,
+      });
       return view(row, readers);
     });
   }
 
   @Handles(deleteDataSource)
-  delete(caller: Caller, { code, ifMatch }: ByCodeIfMatch): Promise<Deleted> {
+  delete(caller: Caller, input: ByCodeIfMatch): Promise<Deleted> {
     return this.db.inTenant(caller, async (tx) => {
-      const stream = await this.ledger.open(tx, `data-source/${code}`);
-      const row = await find(tx, code);
-      if (!row) throw notFound('data source', code);
-      requireMatch(ifMatch, row.version);
       // Deleting waits for the writers that hold the row, so the test after it sees their documents too.
-      await tx.query('DELETE FROM retrieval.data_sources WHERE tenant = $1 AND code = $2', [tx.tenant, code]);
-      if (await tx.table(Documents).existsBy({ tenant: tx.tenant, dataSource: code }))
-        throw new RunledgerError(
-          'conflict',
-          `The data source "${code}" still has documents; delete or move them first`,
-        );
-      await stream.append(DataSourceDeleted, { code });
-      return { deleted: true };
+      const deleted = await sources.delete(this.ledger, tx, input, DataSourceDeleted);
+      if (!(await tx.table(Documents).existsBy({ tenant: tx.tenant, dataSource: input.code }))) return deleted;
+      throw new RunledgerError(
+        'conflict',
+        `The data source "${input.code}" still has documents; delete or move them first`,
+      );
     });
   }
 
   @Handles(getDataSource)
   async get(caller: Caller, { code }: ByCode): Promise<DataSourceView> {
-    const row = await this.db.inTenant(caller, (tx) => find(tx, code));
-    if (!row) throw notFound('data source', code);
+    const row = await this.db.inTenant(caller, (tx) => sources.require(tx, code));
     const show = await this.names.withCodes(caller.tenant, [row]);
     return view(row, row.readers && show(row.readers));
   }

@@ -87,7 +87,7 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
     hints.on('work', this.loop.nudge);
     readiness.require(() => (this.lease.holds ? undefined : "The worker's lease has run out"));
     // The run is claimed outside the consumer, and only if there is room, so a partition never waits for a worker.
-    const receive = (): Promise<void> => Promise.resolve(this.loop.nudge());
+    const receive = (): Promise<void> => Promise.resolve().then(this.loop.nudge);
     transport.subscribe({ consumer: 'execution.workers', topic: 'run-requests', types: [RUN_REQUESTED], receive });
   }
 

@@ -41,6 +41,7 @@ export class GroupMember {
 
   private async takePart(): Promise<boolean> {
     await this.provideTopics();
+    if (this.stopped) return true;
     const consumer = this.kafka.consumer({
       groupId: this.names.group,
       sessionTimeout: SESSION_MS,
@@ -64,7 +65,6 @@ export class GroupMember {
   private consume(consumer: Consumer): Promise<void> {
     return new Promise((resolve, reject) => {
       this.leave = resolve;
-      if (this.stopped) return resolve();
       consumer.on(consumer.events.CRASH, ({ payload }) => reject(payload.error));
       consumer.on(consumer.events.GROUP_JOIN, () => {
         this.joined = true;
