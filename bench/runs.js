@@ -1,11 +1,7 @@
 // Runs per second through the HTTP API, on a throwaway PostgreSQL with fsync on. docs/performance.md has the method.
-import { randomBytes } from 'node:crypto';
-import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
-import pg from 'pg';
-import { Pool } from 'undici';
-import { startPostgres } from '../scripts/postgres.js';
 import { startServing } from '../scripts/processes.js';
+import { quantile, withInstallation } from './installation.js';
 import { workloads } from './workloads.js';
 
 const { values: options } = parseArgs({
@@ -19,23 +15,6 @@ const { values: options } = parseArgs({
 });
 const concurrency = Number(options.concurrency);
 const WARM_UP_SECONDS = 4;
-
-const quantile = (values, q) =>
-  values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor(q * values.length))];
-
-function clientOf(pool, key) {
-  return async (method, path, body) => {
-    const response = await pool.request({
-      method,
-      path,
-      headers: { authorization: `Bearer ${key}` },
-      body: JSON.stringify(body),
-    });
-    const answer = await response.body.json();
-    if (response.statusCode !== 200) throw new Error(`${method} ${path}: ${JSON.stringify(answer)}`);
-    return answer;
-  };
-}
 
 /** Keeps `concurrency` runs going for a time, and checks each result. */
 async function load(call, { code, input, output }, seconds) {
@@ -92,35 +71,16 @@ async function measure(call, sql, chosen) {
   }));
 }
 
-const postgres = await startPostgres();
-const started = [];
-try {
-  const standIns = await startServing(['bench/stand-ins.js']);
-  started.push(standIns);
-  const operatorKey = randomBytes(32).toString('hex');
-  const profiling = options.profile ? ['--cpu-prof', `--cpu-prof-dir=${options.profile}`] : [];
-  const server = await startServing([...profiling, 'bin/runledger.js', 'serve', '--json'], {
-    PORT: '0',
-    DATABASE_URL: postgres.url,
-    RUNLEDGER_OPERATOR_KEY: operatorKey,
-    RUNLEDGER_SECRET_KEY: randomBytes(32).toString('hex'),
-    RUNLEDGER_ALLOWED_HOSTS: new URL(standIns.url).host,
-    OPENAI_BASE_URL: standIns.url,
-    OPENAI_MODEL: 'stand-in',
-  });
-  started.push(server);
-  const pool = new Pool(server.url, { connections: concurrency });
-  const sql = new pg.Pool({ connectionString: postgres.url, allowExitOnIdle: true });
-  const { adminKey } = await clientOf(pool, operatorKey)('POST', '/v1/tenants', { code: 'bench', name: 'Benchmark' });
-  const { rows } = await sql.query(
-    `SELECT current_setting('server_version') AS version, current_setting('fsync') AS fsync`,
-  );
-  console.log(`${concurrency} runs at once; ${cpus().length} × ${cpus()[0].model}; Node ${process.version}`);
-  console.log(`PostgreSQL ${rows[0].version}, fsync ${rows[0].fsync}`);
+const standIns = await startServing(['bench/stand-ins.js']);
+const env = {
+  RUNLEDGER_ALLOWED_HOSTS: new URL(standIns.url).host,
+  OPENAI_BASE_URL: standIns.url,
+  OPENAI_MODEL: 'stand-in',
+};
+const nodeOptions = options.profile ? ['--cpu-prof', `--cpu-prof-dir=${options.profile}`] : [];
+await withInstallation({ env, nodeOptions }, async ({ call, sql }) => {
+  console.log(`${concurrency} runs at once`);
   const chosen = workloads(standIns.url).filter(({ code }) => (options.only ?? code) === code);
-  console.table(await measure(clientOf(pool, adminKey), sql, chosen));
-  await Promise.all([pool.close(), sql.end()]);
-} finally {
-  for (const { stop } of started.reverse()) await stop();
-  postgres.remove();
-}
+  console.table(await measure(call, sql, chosen));
+});
+await standIns.stop();
