@@ -9,7 +9,7 @@ import fc from 'fast-check';
 import pg from 'pg';
 import { startKafka } from '../../scripts/kafka.js';
 import { startPostgres } from '../../scripts/postgres.js';
-import { checkEffects, checkRuns, checkTopic, checkWriters, measureProgress } from './checks.js';
+import { checkEffects, checkProgress, checkRuns, checkTopic, checkWriters } from './checks.js';
 import { faultKinds, startMembers, strike } from './faults.js';
 import { breakFencing, WITNESS } from './witness.js';
 import { agents, startWorld } from './world.js';
@@ -124,15 +124,11 @@ const results = [
   await checkEffects(world.calls, sql),
   await checkWriters(sql),
   await checkTopic(kafka.brokers, sql),
+  await checkProgress(faults, sql),
 ];
 const byKind = {};
 for (const { name } of faults) byKind[name] = (byKind[name] ?? 0) + 1;
-const report = Object.assign(
-  { faults: faults.length },
-  byKind,
-  ...results.map(({ counts }) => counts),
-  await measureProgress(faults, sql),
-);
+const report = Object.assign({ faults: faults.length }, byKind, ...results.map(({ counts }) => counts));
 for (const [what, value] of Object.entries(report)) console.log(`${what.padEnd(42)}${value}`);
 const found = [refusals, ...results.map(({ violations }) => violations)];
 for (const violation of found.flatMap((list) => list.slice(0, 5))) console.log(`VIOLATION ${violation}`);

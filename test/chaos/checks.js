@@ -109,23 +109,29 @@ export async function checkTopic(brokers, sql) {
   return { violations, counts: { 'events read from Kafka': events, 'repeats dropped': repeats } };
 }
 
-/** Seconds from each fault to the next commit of any run, and the longest that one run stood still. */
-export async function measureProgress(faults, sql) {
-  const commits = `(SELECT run, at FROM public.witness WHERE act IN ('create', 'append')) commits`;
-  const times = (await sql(`SELECT at FROM public.witness WHERE act = 'append' ORDER BY at`)).map(({ at }) =>
-    at.getTime(),
+/** For each fault, how long it took until every run that the struck process held had moved. With none, until any run had. */
+export async function checkProgress(faults, sql) {
+  const acts = await sql(
+    'SELECT run, act, process, extract(epoch FROM at)::float8 * 1000 AS at FROM public.witness ORDER BY n',
   );
-  const waits = faults.map(({ name, at }) => ({
-    name,
-    seconds: ((times.find((time) => time > at + 200) ?? at) - at) / 1000,
-  }));
-  const [{ still }] = await sql(`
-    SELECT extract(epoch FROM max(gap))::float8 AS still FROM (
-      SELECT at - lag(at) OVER (PARTITION BY coalesce(r.parent, r.id) ORDER BY at) AS gap FROM ${commits} JOIN execution.runs r ON r.id = run
-    ) gaps`);
-  const [worst] = waits.sort((a, b) => b.seconds - a.seconds);
+  const waits = faults.map((fault) => {
+    const held = new Set();
+    // What was on its way when the fault struck is no progress after it.
+    const struckAt = fault.at + 200;
+    for (const { run, act, process, at } of acts) {
+      if (at <= struckAt) {
+        if (act === 'claim' && process === fault.process) held.add(run);
+        else if (act !== 'append') held.delete(run);
+      } else if (act === 'append') {
+        held.delete(run);
+        if (held.size === 0) return { ...fault, seconds: (at - fault.at) / 1000 };
+      }
+    }
+    return { ...fault, seconds: Infinity };
+  });
+  const [worst] = waits.toSorted((a, b) => b.seconds - a.seconds);
   return {
-    'longest from a fault to the next commit': `${worst.seconds.toFixed(1)} s (${worst.name})`,
-    'longest that one run stood still': `${still.toFixed(1)} s`,
+    violations: waits.filter(({ seconds }) => seconds === Infinity).map(({ name }) => `no progress after ${name}`),
+    counts: { 'longest from a fault to progress': `${worst.seconds.toFixed(1)} s (${worst.name})` },
   };
 }

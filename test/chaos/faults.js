@@ -6,14 +6,16 @@ export const LEASE_SECONDS = 3;
 /** The processes under test. Each life of one has a name of its own, by which the database knows it. */
 export async function startMembers(env, databaseUrl, log) {
   let lives = 0;
-  const members = ['api', 'api', 'worker', 'worker', 'worker'].map((role) => ({
-    role,
+  const members = ['api', 'api,worker', 'worker', 'worker', 'worker'].map((roles) => ({
+    roles,
+    role: roles.split(',')[0],
     async start() {
-      const url = `${databaseUrl}?application_name=${role}-${++lives}`;
+      this.life = `${this.role}-${++lives}`;
+      const url = `${databaseUrl}?application_name=${this.life}`;
       const settings = {
         ...env,
         DATABASE_URL: url,
-        RUNLEDGER_ROLES: role,
+        RUNLEDGER_ROLES: roles,
         RUNLEDGER_LEASE_SECONDS: String(LEASE_SECONDS),
       };
       // A start that falls into an outage of the database fails, as it would under any supervisor.
@@ -50,7 +52,12 @@ export function faultKinds(members, postgres, kafka) {
     { name: 'kill -9 of an API', weight: 4, targets: all('api'), strike: (member) => member.restart('SIGKILL') },
     { name: 'kill -9 of a worker', weight: 6, targets: all('worker'), strike: (member) => member.restart('SIGKILL') },
     { name: 'SIGTERM of a worker', weight: 2, targets: all('worker'), strike: (member) => member.restart('SIGTERM') },
-    { name: 'a worker frozen past its lease', weight: 5, targets: all('worker'), strike: freeze },
+    {
+      name: 'a worker frozen past its lease',
+      weight: 5,
+      targets: members.filter(({ roles }) => roles.includes('worker')),
+      strike: freeze,
+    },
     { name: 'a crash of PostgreSQL', weight: 1, targets: [postgres], strike: restart('immediate', 2000) },
     { name: 'kill -9 of Kafka', weight: 1, targets: [kafka], strike: restart('SIGKILL', 2000) },
   ];
@@ -66,7 +73,7 @@ export async function strike(kinds, count, random, onFault) {
     await delay(1000 + random() * 2000);
     while (free().length < Math.min(2, kind.targets.length)) await Promise.race(struck.values());
     const target = free()[Math.floor(random() * free().length)];
-    onFault({ name: kind.name, at: Date.now() });
+    onFault({ name: kind.name, at: Date.now(), process: target.life });
     struck.set(
       target,
       kind.strike(target).then(() => struck.delete(target)),

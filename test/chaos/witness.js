@@ -9,7 +9,7 @@ export const WITNESS = `
     IF NEW.head_hash IS DISTINCT FROM OLD.head_hash THEN
       INSERT INTO public.witness (run, act, process) VALUES (NEW.id, CASE TG_OP WHEN 'INSERT' THEN 'create' ELSE 'append' END, process);
     END IF;
-    IF NEW.epoch > OLD.epoch THEN
+    IF NEW.epoch > OLD.epoch OR (TG_OP = 'INSERT' AND NEW.owner IS NOT NULL) THEN
       INSERT INTO public.witness (run, act, process) VALUES (NEW.id, 'claim', process);
     ELSIF NEW.owner IS NULL AND OLD.owner IS NOT NULL THEN
       INSERT INTO public.witness (run, act, process) VALUES (NEW.id, CASE WHEN NEW.crashes > OLD.crashes THEN 'reap' ELSE 'release' END, process);
