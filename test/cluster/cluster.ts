@@ -72,8 +72,8 @@ export class Cluster {
     });
   }
 
-  write(topic: string, key: string, value: string) {
-    execFileSync('kcat', ['-P', '-b', SERVICES.brokers, '-t', `${this.prefix}.${topic}`, '-k', key], {
+  write(topic: string, key: string, value: string, options: string[] = []) {
+    execFileSync('kcat', ['-P', '-b', SERVICES.brokers, '-t', `${this.prefix}.${topic}`, '-k', key, ...options], {
       input: `${value}\n`,
     });
   }

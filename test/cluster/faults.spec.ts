@@ -1,10 +1,22 @@
 import { decodeJwt } from 'jose';
+import { Kafka, logLevel } from 'kafkajs';
 import pg from 'pg';
 import { cleanUp } from '../support/cleanup.js';
+import { inARow } from '../support/definitions.js';
 import { eventually } from '../support/eventually.js';
-import { defineAgent, endOf, eventsOf, httpNode, replayOf, runToEnd, startRun, typesOf } from '../support/runs.js';
+import {
+  defineAgent,
+  endOf,
+  eventsOf,
+  httpNode,
+  replayOf,
+  runToEnd,
+  startRun,
+  templateNode,
+  typesOf,
+} from '../support/runs.js';
 import { answers, neverAnswers, StandIn } from '../support/stand-in.js';
-import { allReady, Cluster, readiness, through, whileDown } from './cluster.js';
+import { allReady, Cluster, readiness, SERVICES, through, whileDown } from './cluster.js';
 import { DatabaseProxy } from './database-proxy.js';
 
 let cluster: Cluster;
@@ -159,12 +171,67 @@ it('gives the runs of a frozen worker to another, and lets it write and call not
   expect(paths()).toEqual(['/a/x', '/a/x', '/b/x']);
 });
 
+it('makes no call for a new run whose first commit it hears of only after another has finished it', async () => {
+  const { server: frozen, admin } = await tenantOf('api,worker');
+  const other = await cluster.add('api,worker');
+  // The first commit waits for this lock, so that the process is frozen between sending it and hearing of it.
+  const blocker = new pg.Client(cluster.store.env.DATABASE_URL);
+  await blocker.connect();
+  await blocker.query('BEGIN; LOCK execution.run_labels');
+  const started = startRun(admin, 'flow', 'x', { labels: { a: 'b' } });
+  await eventually(
+    async () => (await cluster.sql(`SELECT FROM pg_locks WHERE NOT granted AND locktype = 'relation'`)).length > 0,
+  );
+  frozen.process.signal('SIGSTOP');
+  await blocker.end();
+  await eventually(async () => (await through(other, admin).get('/v1/runs?status=completed')).items.length === 1);
+
+  frozen.process.signal('SIGCONT');
+  await expectVerified(admin, await started);
+  await allReady(frozen);
+  await frozen.stop();
+  expect(paths()).toEqual(['/a/x', '/b/x']);
+});
+
+it('sends messages on while one process cannot reach Kafka', async () => {
+  const { admin } = await tenantOf('api,worker');
+  target.will((response) => response.destroy());
+  const cutOff = await cluster.add('api', { KAFKA_BROKERS: target.host });
+  for (const code of ['one', 'two']) await defineAgent(through(cutOff, admin), code, []);
+  expect((await runToEnd(admin, 'two')).version).toBe(2);
+  expect((await readiness(cutOff)).status).toBe('degraded');
+});
+
+it('is not held up by a workflow that is too large, for Runledger or for a topic, nor by a packed record', async () => {
+  const kafka = new Kafka({ brokers: SERVICES.brokers.split(','), logLevel: logLevel.NOTHING }).admin();
+  const configEntries = [{ name: 'max.message.bytes', value: '100000' }];
+  await kafka.createTopics({
+    topics: [{ topic: `${cluster.prefix}.workflows`, numPartitions: 1, configEntries }],
+    waitForLeaders: false,
+  });
+  await kafka.disconnect();
+  const { server, admin } = await tenantOf('api,worker');
+  const swelling = JSON.stringify(inARow({ ...templateNode(''), params: { template: '', x: 'NUMBERS' } })).replace(
+    '"NUMBERS"',
+    `[${Array(900_000).fill('9e15')}]`,
+  );
+  expect((await admin.send('PUT', '/v1/workflows/flow', swelling)).status).toBe(413);
+  await admin.put('/v1/workflows/flow', inARow(templateNode('x'.repeat(200_000))));
+  expect((await runToEnd(admin, 'flow')).output).toHaveLength(200_000);
+
+  cluster.write('agents', `${admin.tenant}/agent/next`, 'packed '.repeat(100), ['-z', 'snappy']);
+  await eventually(async () => (await server.operator.get('/v1/parked-messages')).items.length === 1);
+  await defineAgent(admin, 'next', []);
+  expect((await runToEnd(admin, 'next')).version).toBe(2);
+});
+
 it('goes on when a process is left frozen inside a transaction', async () => {
   const { server: frozen, admin } = await tenantOf('api,worker');
   target.will(neverAnswers, answers('ok'));
   const run = await startRun(admin, 'flow', 'x');
   await eventually(() => target.requests.length === 1);
 
+  const other = await cluster.add('api,worker', { RUNLEDGER_LEASE_SECONDS: '300' });
   // Holding the stream's lock keeps the process in its transaction until it is frozen there.
   const blocker = new pg.Client(cluster.store.env.DATABASE_URL);
   await blocker.connect();
@@ -175,7 +242,6 @@ it('goes on when a process is left frozen inside a transaction', async () => {
       `SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'runledger' AND ${where}`,
     );
   await eventually(async () => (await sessions(`wait_event_type = 'Lock'`)).length === 1);
-  const other = await cluster.add('api,worker');
   frozen.process.signal('SIGSTOP');
   await blocker.end();
   await eventually(async () => (await sessions(`state = 'idle in transaction'`)).length > 0);

@@ -1,7 +1,9 @@
+import { onPostgres } from './store.js';
+
 /** Calls the public API with one credential. */
 export class Client {
   constructor(
-    readonly server: { url: string },
+    readonly server: { url: string; settled?: () => Promise<unknown> },
     readonly key: string | undefined,
   ) {}
 
@@ -29,7 +31,9 @@ export class Client {
 
   private async ok(method: string, path: string, body?: unknown, headers?: Record<string, string>) {
     const reply = await this.send(method, path, body, headers);
-    if (reply.status !== 200) throw new Error(`${method} ${path} answered ${reply.status}: ${reply.text}`);
+    // On a slow machine a write may be stored before it is in force.
+    if (reply.status === 202 && onPostgres) await this.server.settled?.();
+    else if (reply.status !== 200) throw new Error(`${method} ${path} answered ${reply.status}: ${reply.text}`);
     return reply.body;
   }
 

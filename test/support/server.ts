@@ -34,6 +34,10 @@ export class Server {
     return this.process.stop(signal);
   }
 
+  settled() {
+    return eventually(async () => (await this.store.sql('SELECT FROM platform.awaited'))[0].length === 0);
+  }
+
   /** Stops the server for as long as the scripts take. */
   async sql(...scripts: string[]) {
     await this.stop();

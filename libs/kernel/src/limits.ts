@@ -3,6 +3,7 @@ const MIB = 1024 * 1024;
 /** The stated limits. docs/api.md repeats this table for users. */
 export const LIMITS = {
   bodyBytes: 8 * MIB,
+  messageBytes: 24 * MIB,
   jsonDepth: 64,
   nameLength: 200,
   titleLength: 1000,

@@ -52,7 +52,7 @@ export class PlatformModule implements OnModuleInit, OnApplicationShutdown {
       { provide: Transport, useValue: transport },
       { provide: Outbox, useValue: outbox },
       { provide: Hints, useValue: new Hints(db, log) },
-      { provide: Ledger, useValue: new Ledger(outbox) },
+      { provide: Ledger, useValue: new Ledger(outbox, clock) },
       { provide: OutboundClient, useValue: new OutboundClient(settings.env.RUNLEDGER_ALLOWED_HOSTS) },
       Questions,
       Readiness,

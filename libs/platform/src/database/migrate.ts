@@ -47,6 +47,8 @@ async function provideAppRole(runner: QueryRunner, login: string): Promise<void>
 async function migrateLocked(source: DataSource, runner: QueryRunner, appLogin: string): Promise<void> {
   await requireSuitableServer(runner);
   await runner.startTransaction();
+  // A process that freezes here must not keep every other from starting.
+  await runner.query(`SET LOCAL idle_in_transaction_session_timeout = '30s'`);
   // Processes that start together wait here; all but the first then find nothing to do.
   await runner.query('SELECT pg_advisory_xact_lock($1)', [MIGRATION_LOCK]);
   await provideAppRole(runner, appLogin);

@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import type { EventType, Facts } from '#kernel';
+import type { Clock } from '../database/clock.js';
 import type { Transaction } from '../database/transaction.js';
 import type { Outbox } from '../messaging/outbox.js';
 import { EMPTY_HEAD, seal, type Head } from './chain.js';
@@ -15,6 +16,7 @@ export class OpenStream {
   constructor(
     private readonly tx: Transaction,
     private readonly outbox: Outbox,
+    private readonly clock: Clock,
     private readonly stream: string,
     private last: Head,
   ) {}
@@ -25,7 +27,7 @@ export class OpenStream {
 
   async append<S extends z.ZodType>(event: EventType<S>, data: z.output<S>, facts?: Facts): Promise<Appended> {
     const { tx, stream } = this;
-    const at = new Date();
+    const at = new Date(this.clock.now());
     const draft = { type: event.type, actor: tx.scope.actor, facts, data };
     const row = seal({ tenant: tx.tenant, stream }, this.head, draft, at.toISOString());
     await tx.query(
@@ -43,7 +45,10 @@ export class OpenStream {
 
 /** The event store for everything but runs, which append in batches through their own function. */
 export class Ledger {
-  constructor(private readonly outbox: Outbox) {}
+  constructor(
+    private readonly outbox: Outbox,
+    private readonly clock: Clock,
+  ) {}
 
   /** Locks a stream until the transaction ends. Open it before reading the state that the write depends on. */
   async open(tx: Transaction, stream: string): Promise<OpenStream> {
@@ -53,6 +58,6 @@ export class Ledger {
        RETURNING seq, encode(hash, 'hex') AS hash`,
       [tx.tenant, stream],
     );
-    return new OpenStream(tx, this.outbox, stream, head);
+    return new OpenStream(tx, this.outbox, this.clock, stream, head);
   }
 }

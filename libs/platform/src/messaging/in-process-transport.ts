@@ -14,11 +14,8 @@ export class InProcessTransport extends Transport {
     return this.types.has(type);
   }
 
-  async send(messages: Message[]): Promise<void> {
-    for (const receiver of this.receivers) {
-      const wanted = messages.filter(({ topic, type }) => topic === receiver.topic && receiver.types.includes(type));
-      if (wanted.length > 0) await receiver.receive(wanted);
-    }
+  send(messages: Message[]): Promise<void> {
+    return this.handToOwnReceivers(messages);
   }
 
   fault(): undefined {

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
-import { MESSAGE_VERSION, type Message, type Scope, type Topic } from '#kernel';
+import { LIMITS, MESSAGE_VERSION, RunledgerError, type Message, type Scope, type Topic } from '#kernel';
 import { BackgroundLoop } from '../concurrency/background-loop.js';
 import type { Database } from '../database/database.js';
 import type { Transaction } from '../database/transaction.js';
@@ -11,6 +11,7 @@ import type { Transport } from './transport.js';
 const POLL_MS = 250;
 const ROWS_PER_PASS = 200;
 const SETTLE_MS = 5000;
+const STAND_BACK_MS = 1000;
 const STOP_WAIT_MS = 2000;
 /** A pass with this much in it was probably cut short by the limit on its size. */
 const MESSAGES_OF_A_FULL_PASS = 2000;
@@ -49,6 +50,9 @@ export class Outbox {
   }
 
   async enqueue(tx: Transaction, topic: Topic, stream: string, event: SealedEvent): Promise<void> {
+    if (Buffer.byteLength(event.payload ?? '') > LIMITS.messageBytes) {
+      throw new RunledgerError('too-large', `Written out in full, this is larger than ${LIMITS.messageBytes} bytes`);
+    }
     if (!this.transport.carries(event.type)) return;
     const { request } = tx.scope;
     const rest = `,"data":${event.payload ?? 'null'}${request ? `,"request":"${request}"` : ''}`;
@@ -89,7 +93,14 @@ export class Outbox {
     ]);
     if (rows.length === 0) return false;
     const messages = rows.flatMap((row) => row.lines.split('\n')).map((line) => JSON.parse(line) as Message);
-    await this.transport.send(messages);
+    try {
+      await this.transport.send(messages);
+    } catch (error) {
+      // The fault may be this process's alone, so the others get their turn.
+      await this.db.call('platform.clear_outbox', [this.relayId, []]);
+      await delay(STAND_BACK_MS);
+      throw error;
+    }
     await this.db.call('platform.clear_outbox', [this.relayId, rows.map((row) => row.id)]);
     return rows.length === ROWS_PER_PASS || messages.length >= MESSAGES_OF_A_FULL_PASS;
   }

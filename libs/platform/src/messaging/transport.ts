@@ -28,4 +28,11 @@ export abstract class Transport {
   abstract fault(): string | undefined;
 
   abstract stop(): Promise<void>;
+
+  protected async handToOwnReceivers(messages: Message[]): Promise<void> {
+    for (const receiver of this.receivers) {
+      const wanted = messages.filter(({ topic, type }) => topic === receiver.topic && receiver.types.includes(type));
+      if (wanted.length > 0) await receiver.receive(wanted);
+    }
+  }
 }

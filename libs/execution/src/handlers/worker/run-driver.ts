@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { LIMITS } from '#kernel';
 import { Bell, type Clock, type Log } from '#platform';
 import { advance, callsOf, type Progress } from '../../domain/advance.js';
@@ -15,8 +16,7 @@ export interface DriverHost {
   performer: Performer;
   clock: Clock;
   log: Log;
-  /** By the time a lapsed lease holds again, the drivers whose runs were lost have been abandoned. */
-  lease: Pick<Lease, 'worker' | 'holds' | 'whenHeld'>;
+  lease: Pick<Lease, 'worker' | 'term' | 'holds' | 'whenHeld' | 'owns'>;
   append(commit: Commit): Promise<Appended>;
   dueSignals(tenant: string, run: string): Promise<Signal[]>;
 }
@@ -29,6 +29,8 @@ export interface Delivery {
   /** It is the result of an effect that this process performed. */
   performed?: boolean;
 }
+
+const PAUSE_MS = 500;
 
 const TOO_LARGE: Input = {
   type: 'RunAborted',
@@ -47,6 +49,8 @@ export class RunDriver {
   private signalled = false;
   private handingOver = false;
   private abandoned = false;
+  /** The term of the lease in which the run was last known to be ours. */
+  private term = -1;
   /** Whether there is something to decide even with no new input. */
   private more = true;
 
@@ -69,10 +73,6 @@ export class RunDriver {
     } finally {
       this.abandon();
     }
-  }
-
-  get isStored(): boolean {
-    return this.position.head.seq > 0;
   }
 
   signal(): void {
@@ -119,8 +119,10 @@ export class RunDriver {
       consumed: deliveries.flatMap(({ key }) => key ?? []),
       children: deliveries.flatMap(({ input, child }) => (child && events.includes(input) ? [child] : [])),
     });
+    const { term } = this.host.lease;
     if ((await this.host.append(commit)) !== 'stored' || next !== 'drive') return false;
     this.position = commit.after;
+    this.term = term;
     this.more = more && !this.handingOver;
     if (!more && !this.abandoned) this.reconcile(calls);
     return true;
@@ -158,13 +160,27 @@ export class RunDriver {
     this.performing.set(call.key, effect);
     let performed: Performed | undefined;
     while (!performed) {
-      await this.host.lease.whenHeld();
-      performed = effect.signal.aborted ? undefined : await this.attempt(call, effect.signal);
+      if (this.isSurelyOurs()) performed = await this.attempt(call, effect.signal);
+      else await this.confirmOwnership();
       if (effect.signal.aborted) return;
     }
     this.performing.delete(call.key);
     this.deliveries.push({ input: outcomeEvent(call, performed.outcome), child: performed.child, performed: true });
     this.bell.ring();
+  }
+
+  private isSurelyOurs(): boolean {
+    return this.host.lease.holds && this.host.lease.term === this.term;
+  }
+
+  private async confirmOwnership(): Promise<void> {
+    const { lease } = this.host;
+    await lease.whenHeld();
+    const { term } = lease;
+    // If the database cannot say, the caller asks again.
+    const ours = await lease.owns(this.position).catch(() => delay(PAUSE_MS));
+    if (ours) this.term = term;
+    else if (ours === false) this.abandon();
   }
 
   /** Undefined if nothing went out, because the lease had run out by then. */
@@ -173,7 +189,7 @@ export class RunDriver {
     const idempotencyKey = `${run}.${call.step}.${call.index}`;
     // Decided once: a call that has begun may follow its redirects.
     const verdict: { sent?: boolean } = {};
-    const maySend = (): boolean => (verdict.sent ??= this.host.lease.holds);
+    const maySend = (): boolean => (verdict.sent ??= this.isSurelyOurs());
     const performed = await this.host.performer.perform(call, { tenant, run, state, idempotencyKey, signal, maySend });
     return verdict.sent === false ? undefined : performed;
   }

@@ -221,15 +221,8 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
     const interval = Math.min((this.settings.env.RUNLEDGER_LEASE_SECONDS * 1000) / 3, LONGEST_RENEWAL_MS);
     this.renewAt = performance.now() + interval;
     const blamed = new Set(this.blamed);
-    const stored = [...this.held].filter(([, { driver }]) => driver?.isStored);
-    let ours: Owned[] = [];
-    await this.lease.renew((owned) => {
-      ours = owned;
-      const epochs = new Map(owned.map(({ id, epoch }) => [id, epoch]));
-      for (const [id, { epoch, driver }] of stored) if (epochs.get(id) !== epoch) driver?.abandon();
-    });
     // Ours in the database but not driven here: its driver threw, or the acknowledgement of its claim was lost.
-    for (const owned of ours) {
+    for (const owned of await this.lease.renew()) {
       if (this.held.get(owned.id)?.epoch !== owned.epoch) await this.lease.release(owned, this.blamed.has(owned.id));
     }
     for (const id of blamed) this.blamed.delete(id);

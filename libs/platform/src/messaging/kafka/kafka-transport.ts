@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { Partitioners, type Kafka, type Producer } from 'kafkajs';
+import { Partitioners, type Kafka, type Message as KafkaRecord, type Producer } from 'kafkajs';
 import { messageOf, TOPICS, type Message, type Topic } from '#kernel';
 import type { Log } from '../../log.js';
 import { StartupError } from '../../settings/settings.js';
@@ -13,6 +13,8 @@ const LARGEST_MESSAGE = 32 * 1024 * 1024;
 /** Within a broker's default limit for a batch, even if all of it is in characters of three bytes. */
 const CHARACTERS_PER_SEND = 300_000;
 const JOIN_WAIT_MS = 15_000;
+/** Another process may do all the sending from then on, so a failure is not told for ever. */
+const FAULT_MEMORY_MS = 15_000;
 const STOP_WAIT_MS = 3000;
 
 /** kafkajs is no longer maintained, so nothing outside this folder knows of it. */
@@ -22,6 +24,7 @@ export class KafkaTransport extends Transport {
   private producer: Producer | undefined;
   private providing: Promise<void> | undefined;
   private lastFault: string | undefined;
+  private sendFault: { cause: string; until: number } | undefined;
 
   constructor(
     private readonly env: KafkaSettings,
@@ -60,15 +63,18 @@ export class KafkaTransport extends Transport {
     try {
       const producer = (this.producer ??= await this.connectProducer());
       for (const topic of TOPICS) {
-        const records = messages.filter((message) => message.topic === topic).map(toRecord);
-        while (records.length > 0) {
+        const items = messages
+          .filter((message) => message.topic === topic)
+          .map((message) => ({ message, record: toRecord(message) }));
+        while (items.length > 0) {
           let size = 0;
-          const over = records.findIndex(({ value }) => (size += value.length) > CHARACTERS_PER_SEND);
-          const part = records.splice(0, over === -1 ? records.length : Math.max(over, 1));
-          await producer.send({ topic: this.nameOf(topic), messages: part, acks: -1, timeout: 10_000 });
+          const over = items.findIndex(({ record }) => (size += record.value.length) > CHARACTERS_PER_SEND);
+          await this.sendPart(producer, topic, items.splice(0, over === -1 ? items.length : Math.max(over, 1)));
         }
       }
+      this.sendFault = undefined;
     } catch (error) {
+      this.sendFault = { cause: messageOf(error), until: performance.now() + FAULT_MEMORY_MS };
       void this.producer?.disconnect().catch(() => undefined);
       this.producer = undefined;
       throw error;
@@ -76,6 +82,7 @@ export class KafkaTransport extends Transport {
   }
 
   fault(): string | undefined {
+    if (this.sendFault && performance.now() < this.sendFault.until) return this.sendFault.cause;
     return this.members.every(({ joined }) => joined)
       ? undefined
       : (this.lastFault ?? 'A consumer is joining its group');
@@ -85,6 +92,33 @@ export class KafkaTransport extends Transport {
     const stopped = Promise.allSettled([...this.members.map((member) => member.stop()), this.producer?.disconnect()]);
     // A broker that is away never answers the farewell; it drops us when the session runs out.
     await Promise.race([stopped, delay(STOP_WAIT_MS, undefined, { ref: false })]);
+  }
+
+  private async sendPart(
+    producer: Producer,
+    topic: Topic,
+    items: { message: Message; record: KafkaRecord }[],
+  ): Promise<void> {
+    try {
+      await producer.send({
+        topic: this.nameOf(topic),
+        messages: items.map(({ record }) => record),
+        acks: -1,
+        timeout: 10_000,
+      });
+    } catch (error) {
+      if (!(error instanceof Error && 'type' in error && /_TOO_LARGE$/.test(String(error.type)))) throw error;
+      if (items.length > 1) {
+        for (const item of items) await this.sendPart(producer, topic, [item]);
+        return;
+      }
+      // No later try would go through, and every tenant's messages wait behind this one.
+      const messages = items.map(({ message }) => message);
+      this.log.warn(`A message is too large for the topic ${this.nameOf(topic)}, and reaches no outside consumer`, {
+        hash: messages[0]?.hash,
+      });
+      await this.handToOwnReceivers(messages);
+    }
   }
 
   private nameOf(topic: Topic): string {
@@ -118,7 +152,11 @@ export class KafkaTransport extends Transport {
           topic,
           numPartitions: this.env.KAFKA_PARTITIONS,
           replicationFactor: this.env.KAFKA_REPLICATION_FACTOR ?? -1,
-          configEntries: [{ name: 'max.message.bytes', value: String(LARGEST_MESSAGE) }],
+          configEntries: [
+            { name: 'max.message.bytes', value: String(LARGEST_MESSAGE) },
+            // kafkajs reads no other codec but gzip. This has the broker unpack whatever is written.
+            { name: 'compression.type', value: 'uncompressed' },
+          ],
         }));
       if (topics.length > 0) await admin.createTopics({ topics, waitForLeaders: false });
       this.lastFault = undefined;
