@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Problem, type RoutedOperation } from '#kernel';
+import { distinct, Problem, type RoutedOperation } from '#kernel';
 import { HEADER_OF, inputLayout, type InputField, type JsonSchema } from './input-layout.js';
 import { streamBeside } from './routes.js';
 
@@ -31,6 +31,8 @@ class Components {
   }
 }
 
+const tagOf = ({ http }: RoutedOperation): string | undefined => http.path.split('/')[2];
+
 function parameter({ name, place, schema, required }: InputField): object[] {
   if (place === 'body' || place === 'file') return [];
   return [{ name: place === 'header' ? HEADER_OF[name] : name, in: place, required, schema }];
@@ -58,7 +60,7 @@ function describe(operation: RoutedOperation, stream: RoutedOperation | undefine
     operationId: operation.name,
     summary: operation.summary,
     description: `Permission: \`${operation.permission}\`.`,
-    tags: [operation.http.path.split('/')[2]],
+    tags: [tagOf(operation)],
     parameters: [...fields, ...streamHeaders].flatMap(parameter),
     requestBody: requestBody(fields),
     responses: {
@@ -83,6 +85,10 @@ export function openApiDocument(operations: RoutedOperation[]): object {
     openapi: '3.1.0',
     info: { title: 'Runledger', version: '1', license: { name: 'MIT', identifier: 'MIT' } },
     security: [{ bearer: [] }],
+    // Contexts load from the ground up, and a reader wants runs first.
+    tags: distinct(operations.map(tagOf))
+      .reverse()
+      .map((name) => ({ name })),
     paths,
     components: { schemas: components.schemas, securitySchemes: { bearer: { type: 'http', scheme: 'bearer' } } },
   };
