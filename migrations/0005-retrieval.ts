@@ -49,6 +49,7 @@ export class Retrieval1798156800005 extends SqlMigration {
       fields text NOT NULL,
       readers text NOT NULL,
       body text NOT NULL,
+      origin text,
       PRIMARY KEY (tenant, code)
     );
     ${tenantTable('retrieval.documents')}

@@ -8,6 +8,9 @@ import { GroupCommit1798156800007 } from './0007-group-commit.js';
 import { Leases1798156800008 } from './0008-leases.js';
 import { ParkedMessages1798156800009 } from './0009-parked-messages.js';
 import { Rebuild1798156800010 } from './0010-rebuild.js';
+import { Crawls1798156800011 } from './0011-crawls.js';
+import { ConnectedSite1798156800012 } from './0012-connected-site.js';
+import { Vectors1798156800013 } from './0013-vectors.js';
 
 export const MIGRATIONS = [
   Platform1798156800001,
@@ -20,4 +23,7 @@ export const MIGRATIONS = [
   Leases1798156800008,
   ParkedMessages1798156800009,
   Rebuild1798156800010,
+  Crawls1798156800011,
+  ConnectedSite1798156800012,
+  Vectors1798156800013,
 ];

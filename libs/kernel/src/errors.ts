@@ -12,6 +12,7 @@ export const STATUS_OF = {
   'too-large': 413,
   invalid: 422,
   internal: 500,
+  'bad-gateway': 502,
   unavailable: 503,
 } as const;
 

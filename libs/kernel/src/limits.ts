@@ -26,6 +26,11 @@ export const LIMITS = {
   attempts: 10,
   timeoutMs: 24 * 60 * 60 * 1000,
   documentLength: 2 * MIB,
+  fileBytes: 64 * MIB,
+  readerSeconds: 60,
+  readerBytes: 1024 * MIB,
+  crawlPages: 10_000,
+  crawlDepth: 20,
   queryTerms: 256,
   searchResults: 100,
 } as const;

@@ -10,6 +10,8 @@ const HOLDERS = {
   'users:write': ['admin'],
   'secrets:read': ['builder', 'auditor'],
   'secrets:write': ['admin'],
+  'connections:read': ['builder', 'auditor'],
+  'connections:write': ['admin'],
   'agents:read': 'everyone',
   'agents:write': ['builder'],
   'usage:read': ['builder', 'auditor'],

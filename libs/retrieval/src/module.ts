@@ -1,16 +1,26 @@
 import { Module } from '@nestjs/common';
 import { withHandlers } from '#platform';
 import { BlueprintHandlers } from './handlers/blueprints.js';
+import { CRAWL_PROVIDERS } from './handlers/crawls/providers.js';
 import { DataSourceHandlers } from './handlers/data-sources.js';
+import { DocumentWriter } from './handlers/document-writer.js';
 import { DocumentHandlers } from './handlers/documents.js';
+import { FILE_PROVIDERS } from './handlers/files/providers.js';
+import { IndexSearch } from './handlers/index-search.js';
 import { RetrievalRebuild } from './handlers/rebuild.js';
 import { SearchHandlers } from './handlers/search.js';
+import { SITE_PROVIDERS } from './handlers/site/providers.js';
 import { Blueprints, DataSources, Documents } from './infra/entities.js';
 import { ReaderNames } from './infra/reader-names.js';
 
 @Module({
   providers: [
     ReaderNames,
+    DocumentWriter,
+    IndexSearch,
+    ...FILE_PROVIDERS,
+    ...CRAWL_PROVIDERS,
+    ...SITE_PROVIDERS,
     ...withHandlers(DocumentHandlers, DataSourceHandlers, BlueprintHandlers, SearchHandlers, RetrievalRebuild),
   ],
 })

@@ -35,6 +35,16 @@ const Fields = JsonObject.refine((fields) => JSON.stringify(fields).length <= FI
   when: ({ issues }) => issues.length === 0,
 }).meta({ type: 'object', additionalProperties: true });
 
+export const Origin = z
+  .object({
+    kind: z.enum(['file', 'crawl']),
+    collection: z.string().nullable().describe('What it was loaded with: an ingested folder, or a crawled data source'),
+    path: z.string().describe("The file's path within the collection, or the page's address"),
+    digest: z.string().describe('Changes when what was read changes'),
+  })
+  .meta({ id: 'DocumentOrigin' });
+export type Origin = z.infer<typeof Origin>;
+
 const DocumentFields = z.object({
   code: Code,
   title: Title,
@@ -44,6 +54,7 @@ const DocumentFields = z.object({
   fields: JsonObject,
   dataSource: Code.nullable(),
   readers: Readers,
+  origin: Origin.nullable().describe('Null for a text that was put as it is'),
 });
 export type DocumentFields = z.infer<typeof DocumentFields>;
 

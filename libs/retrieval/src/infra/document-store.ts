@@ -31,15 +31,16 @@ export async function storeDocument(tx: Transaction, row: DocumentRow): Promise<
   const json = JSON.stringify;
   await tx.query(
     `INSERT INTO retrieval.documents
-       (tenant, code, version, updated_at, title, url, type, tags, fields, data_source, readers, body, audience, facets, entry)
-     VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
+       (tenant, code, version, updated_at, title, url, type, tags, fields, data_source, readers, body, audience, facets, entry, origin)
+     VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
      ON CONFLICT (tenant, code) DO UPDATE
-     SET (version, updated_at, title, url, type, tags, fields, data_source, readers, body, audience, facets, entry) =
-       ($3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)`,
+     SET (version, updated_at, title, url, type, tags, fields, data_source, readers, body, audience, facets, entry, origin) =
+       ($3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)`,
     // prettier-ignore
     [
       tx.tenant, row.code, row.version, row.updatedAt, json(row.title), row.url && json(row.url), row.type, row.tags,
       json(row.fields), row.dataSource, json(row.readers), row.body, row.audience, json(facetsOf(row)), row.entry,
+      row.origin && json(row.origin),
     ],
   );
 }

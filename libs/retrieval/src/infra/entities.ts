@@ -21,6 +21,7 @@ export const Documents = new EntitySchema<DocumentRow>({
     fields: jsonColumn(),
     dataSource: { name: 'data_source', type: 'text', nullable: true },
     readers: jsonColumn(),
+    origin: jsonColumn(),
     body: { type: 'text' },
     audience: { type: 'text', array: true },
     entry: { type: 'bigint' },
