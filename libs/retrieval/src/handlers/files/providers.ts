@@ -1,3 +1,4 @@
 import type { Provider } from '@nestjs/common';
+import { FileReader } from '../../infra/readers/file-reader.js';
 
-export const FILE_PROVIDERS: Provider[] = [];
+export const FILE_PROVIDERS: Provider[] = [FileReader];
