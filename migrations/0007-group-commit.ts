@@ -20,7 +20,7 @@ export class GroupCommit1798156800007 extends SqlMigration {
         tenant uuid, run uuid, worker uuid, epoch int, "seqBefore" int, seq int, hash text, status text, next text,
         progressed boolean, "inputTokens" float8, "outputTokens" float8, "endedAt" timestamptz, "parentOffset" int,
         revision int, agent text, workflow text, version int, "userId" uuid, "userCode" text, parent uuid, labels text,
-        "labelKeys" text[], "startKey" text, consumed text[], signals json, messages text
+        "labelKeys" text[], "startKey" text, "sealedToken" text, consumed text[], signals json, messages text
       ) LOOP
         IF e."seqBefore" > 0 THEN
           -- The fence: head, epoch and owner. IS NOT DISTINCT keeps the planner off the index of owners.
@@ -32,6 +32,9 @@ export class GroupCommit1798156800007 extends SqlMigration {
           WHERE tenant = e.tenant AND id = e.run
             AND head_seq = e."seqBefore" AND epoch = e.epoch AND owner IS NOT DISTINCT FROM e.worker;
           ok := FOUND;
+          IF ok AND e."endedAt" IS NOT NULL THEN
+            DELETE FROM execution.site_tokens WHERE tenant = e.tenant AND run = e.run;
+          END IF;
         ELSIF e."parentOffset" IS NULL OR accepted[cardinality(accepted) + 1 - e."parentOffset"] THEN
           -- A child run comes to be with its parent's ChildStarted, or not at all.
           INSERT INTO execution.runs (
@@ -45,6 +48,9 @@ export class GroupCommit1798156800007 extends SqlMigration {
           ok := FOUND;
           IF ok AND e."labelKeys" IS NOT NULL THEN
             INSERT INTO execution.run_labels SELECT e.tenant, unnest(e."labelKeys"), e.run;
+          END IF;
+          IF ok AND e."sealedToken" IS NOT NULL AND e."endedAt" IS NULL THEN
+            INSERT INTO execution.site_tokens VALUES (e.tenant, e.run, e."sealedToken");
           END IF;
         ELSE
           ok := false;

@@ -70,6 +70,9 @@ async function furnish() {
   const revoked = await admin.post('/v1/users/admin/keys', { name: 'old' });
   await admin.delete(`/v1/users/admin/keys/${revoked.id}`);
   await admin.put('/v1/secrets/token', { value: 'v', origin: 'https://a.example' });
+  await admin.put('/v1/connections/site', { url: 'https://old.example' });
+  await admin.delete('/v1/connections/site');
+  await admin.put('/v1/connections/site', { url: 'https://portal.example/intranet' });
   for (const code of ['wiki', 'gone']) {
     await admin.put(`/v1/data-sources/${code}`, { title: code, readers: { users: ['ann'] } });
     await admin.put(`/v1/blueprints/${code}`, { title: code, filters: [{ field: 'status', noneOf: ['old'] }] });
@@ -94,7 +97,15 @@ async function furnish() {
 
   const paths = [
     ...['users', 'secrets', 'agents', 'workflows', 'data-sources', 'blueprints', 'documents', 'runs'],
-    ...['users/ann/keys', 'users/admin/keys', 'documents/leave', 'documents/pay', 'documents/gone', 'me'],
+    ...[
+      'users/ann/keys',
+      'users/admin/keys',
+      'documents/leave',
+      'documents/pay',
+      'documents/gone',
+      'me',
+      'connections/site',
+    ],
     ...['runs?label=claim:7', 'runs?status=completed', 'runs?agent=child', 'runs?user=ann'],
     ...['child', 'parent', 'closed', 'gone', 'sketch', 'forged'].flatMap((code) => [
       `agents/${code}/usage`,
@@ -106,7 +117,7 @@ async function furnish() {
     const seen: Record<string, unknown> = { tenants: await server.operator.get('/v1/tenants') };
     for (const [name, user] of Object.entries({ admin, ann })) {
       for (const path of paths) seen[`${name} ${path}`] = (await user.send('GET', `/v1/${path}`)).body;
-      seen[`${name} search`] = await user.post('/v1/search', { query: 'parental leave pay', minScore: 0 });
+      seen[`${name} search`] = await user.post('/v1/search', { query: 'parental leave pay', minScore: 0, local: true });
     }
     seen.replays = await Promise.all(runs.map((run) => replayOf(admin, run)));
     seen.keyed = [await keyed(ann, 'one'), await keyed(ann, 'two', 'parent')];
@@ -131,7 +142,9 @@ it('restores every read model after all its rows were deleted', async () => {
   const before = await everything();
   const tables = `identity.tenants identity.users agents.agents agents.usage workflows.workflows workflows.versions
     workflows.drafts retrieval.data_sources retrieval.blueprints retrieval.documents retrieval.entries retrieval.passages
-    retrieval.postings retrieval.totals execution.plans execution.runs execution.run_labels`.split(/\s+/);
+    retrieval.postings retrieval.totals execution.plans execution.runs execution.run_labels identity.connections`.split(
+    /\s+/,
+  );
   const { code, report } = await rebuildAfter(own(...tables.map((table) => `DELETE FROM ${table}`)));
   expect([code, report]).toMatchObject([0, { tenants: 1, findings: [] }]);
   expect(await everything()).toEqual(before);
@@ -148,6 +161,7 @@ it('puts changed rows right, and removes those that no event explains', async ()
       `UPDATE identity.users SET roles = '{admin}', name = 'not JSON', code = code || 'x'`,
       `UPDATE identity.keys SET user_id = '${adminId}'`,
       `UPDATE identity.secrets SET origin = 'https://b.example'`,
+      `UPDATE identity.connections SET url = 'https://b.example'`,
       `UPDATE agents.agents SET roles = NULL, title = 'not JSON'`,
       `UPDATE agents.usage SET completed = 99, input_tokens = 0`,
       `UPDATE workflows.workflows SET since = NULL, draft_revision = 9, version = 7`,
@@ -296,7 +310,7 @@ it('exits with 2 for an unknown tenant, a folder with no database, or one that a
         expect(
           (await ann.send('POST', '/v1/runs', { workflow: 'closed', input: { request: '' } })).status,
         ).toBeGreaterThan(400);
-        const { items } = await ann.post('/v1/search', { query: 'parental leave pay', minScore: 0 });
+        const { items } = await ann.post('/v1/search', { query: 'parental leave pay', minScore: 0, local: true });
         expect(items.map(({ document }) => document).filter((code) => code !== 'busy')).toEqual(['leave']);
       }),
     ]);

@@ -15,6 +15,7 @@ import { Models } from './infra/models/models.js';
 import { Plans } from './infra/plans.js';
 import { RunStarter } from './infra/run-starter.js';
 import { RunWatch } from './infra/run-watch.js';
+import { SiteTokens } from './infra/site-tokens.js';
 
 @Module({
   providers: [
@@ -26,6 +27,7 @@ import { RunWatch } from './infra/run-watch.js';
     RunReader,
     RunStarter,
     RunWatch,
+    SiteTokens,
     Worker,
     ...withHandlers(Plans, RunCommands, RunEvents, RunQueries, RunReplay, ExecutionRebuild),
   ],

@@ -5,11 +5,12 @@ import { JwksController } from './handlers/jwks.controller.js';
 import { KeyHandlers } from './handlers/keys.js';
 import { IdentityRebuild } from './handlers/rebuild.js';
 import { SecretHandlers } from './handlers/secrets.js';
+import { SiteHandlers } from './handlers/site.js';
 import { TenantHandlers } from './handlers/tenants.js';
 import { UserHandlers } from './handlers/users.js';
 import { CallSigner } from './infra/call-signer.js';
 import { Directory } from './infra/directory.js';
-import { Keys, Secrets, Users } from './infra/entities.js';
+import { Connections, Keys, Secrets, Users } from './infra/entities.js';
 import { Vault } from './infra/vault.js';
 
 @Module({
@@ -23,9 +24,17 @@ import { Vault } from './infra/vault.js';
       useFactory: (db: Database, vault: Vault, clock: Clock, settings: Settings) =>
         CallSigner.load(db, vault, clock, settings.publicUrl),
     },
-    ...withHandlers(Credentials, TenantHandlers, UserHandlers, KeyHandlers, SecretHandlers, IdentityRebuild),
+    ...withHandlers(
+      Credentials,
+      TenantHandlers,
+      UserHandlers,
+      KeyHandlers,
+      SecretHandlers,
+      SiteHandlers,
+      IdentityRebuild,
+    ),
   ],
 })
 export class IdentityModule {
-  static readonly entities = [Users, Keys, Secrets];
+  static readonly entities = [Users, Keys, Secrets, Connections];
 }

@@ -57,6 +57,8 @@ export async function run(
     [options.workflow ? 'workflow' : 'agent']: code,
     input: Object.fromEntries(input),
     labels: Object.fromEntries(pairs('--label', options.label)),
+    // Not an option, which every user of the machine could read in the list of processes.
+    onBehalfOf: process.env.RUNLEDGER_SITE_TOKEN,
   });
   printAside(`Run ${id}`);
   for await (const event of api.follow(id)) printAside(eventLine(event));

@@ -1,4 +1,4 @@
-import type { Run, RunEventView, RunSummary, Verdict } from '#contract/execution';
+import type { Run, RunEventView, RunSummary, Source, Verdict } from '#contract/execution';
 import type { Json } from '#kernel';
 
 const DETAIL_LENGTH = 72;
@@ -45,14 +45,18 @@ export function eventLine(event: RunEventView): string {
   return `${String(event.seq).padStart(4)}  ${event.type.padEnd(17)} ${(event.node ?? '').padEnd(13)} ${detailOf(event)}`.trimEnd();
 }
 
-export function sourceLines({ sources }: Run): string[] {
-  if (sources.length === 0) return [];
-  return [
-    'Sources:',
-    ...sources.map(
-      ({ title, document, version, score }) => `  ${title} (${document} v${version}, score ${score.toFixed(1)})`,
-    ),
+function sourceLine({ title, document, version, url, score, page, section, site }: Source): string {
+  const where = [
+    site === undefined ? `${document} v${version}` : (url ?? site),
+    page !== undefined && `page ${page}`,
+    section && `"${section}"`,
+    `score ${score.toFixed(1)}`,
   ];
+  return `  ${title} (${where.filter(Boolean).join(', ')})`.replace(/[\n\t]/g, ' ');
+}
+
+export function sourceLines({ sources }: Run): string[] {
+  return sources.length === 0 ? [] : ['Sources:', ...sources.map(sourceLine)];
 }
 
 export function runTable(runs: RunSummary[]): string {

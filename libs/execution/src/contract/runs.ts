@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { onBehalfOf } from '#contract/identity';
 import { Code, defineOperation, Json, JsonObject, LIMITS, PageRequest, pageSchema, Timestamp } from '#kernel';
 
 export const RunStatus = z.enum(['queued', 'running', 'waiting', 'completed', 'failed', 'cancelled']);
@@ -15,7 +16,16 @@ export const RunError = z
 export type RunError = z.infer<typeof RunError>;
 
 export const Source = z
-  .object({ document: z.string(), version: z.int(), title: z.string(), url: z.string().optional(), score: z.number() })
+  .object({
+    document: z.string(),
+    version: z.int(),
+    title: z.string(),
+    url: z.string().optional(),
+    score: z.number(),
+    page: z.int().optional(),
+    section: z.string().optional(),
+    site: z.string().optional().describe('The connected site that found it; absent for a document stored here'),
+  })
   .meta({ id: 'Source' });
 export type Source = z.infer<typeof Source>;
 
@@ -79,6 +89,7 @@ export const startRun = defineOperation({
       labels: Labels.default({}),
       wait,
       idempotencyKey: z.string().min(1).max(255).optional().describe('A repeat with the same key gives the same run'),
+      onBehalfOf,
     })
     .refine(
       ({ agent, workflow }) => (agent === undefined) !== (workflow === undefined),

@@ -1,3 +1,4 @@
+import { SITE_URL_VARIABLE } from '#contract/workflows';
 import { LIMITS } from '#kernel';
 import type { Decision } from './events.js';
 import type { Graph } from './graph.js';
@@ -19,7 +20,8 @@ function failure(graph: Graph, { id, node }: Step, code: string, cause: string):
 
 function eventOf(move: Move, { id: step, node }: Step): Decision {
   if ('request' in move) return { ...move.request, node, step, facts: { attempt: 1 } };
-  const { exit, chosenBy, variables = [], reason } = move;
+  const { exit, chosenBy, reason } = move;
+  const variables = move.variables?.filter(({ name }) => name !== SITE_URL_VARIABLE) ?? [];
   return {
     type: 'NodeCompleted',
     node,

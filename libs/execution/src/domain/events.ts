@@ -1,5 +1,5 @@
 // The events of a run. These shapes are stored for ever: add to them, and never change what one means.
-import type { Passage } from '#contract/retrieval';
+import type { FoundPassages } from '#contract/retrieval';
 import type { Json, JsonObject } from '#kernel';
 import type { RunError, Source, Usage } from '../contract/index.js';
 import type { Part, Ref } from './text.js';
@@ -36,6 +36,10 @@ export type RunStarted = OfRun<
       labels?: Record<string, string>;
       outputVariable: string;
       dataSources?: string[];
+      /** The connected site, which the run keeps to its end. A run that has no use for it may lack it. */
+      site?: string;
+      /** The user's token for that site is stored beside the ledger. */
+      hasSiteToken?: true;
       idempotency?: { key: string; request: string };
     };
   }
@@ -99,7 +103,7 @@ export interface Failure {
 
 /** How an attempt ended, before the engine's step and attempt are added. */
 export type Outcome =
-  | { type: 'SearchCompleted'; facts: { documents: string[] }; data: { passages: Passage[]; roles: string[] } }
+  | { type: 'SearchCompleted'; facts: { documents: string[] }; data: FoundPassages }
   | { type: 'ModelReplied'; facts: Tokens; data: ModelReply }
   | { type: 'HttpResponded'; facts: { status: number }; data: { body: string } }
   | { type: 'DelegateReturned'; facts?: { transition?: string }; data: { value: string } }

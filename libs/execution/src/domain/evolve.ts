@@ -1,7 +1,7 @@
 import type { Json } from '#kernel';
 import type { Source, Usage } from '../contract/index.js';
 import { mapTexts, type ChildEnded, type Failure, type RunEvent, type RunStarted } from './events.js';
-import type { Call, Result, RunState, Step } from './state.js';
+import { SITE_REF, type Call, type Result, type RunState, type Step } from './state.js';
 import { join, valueAt, type Ref } from './text.js';
 
 export const INTERRUPTED = 'interrupted';
@@ -37,10 +37,11 @@ function stepOf(state: RunState, event: { step: number }): Step {
   return step;
 }
 
-/** A step refers only to its own results, and to what a variable holds at that moment. */
+/** A step refers only to its own results, to the site, and to what a variable holds at that moment. */
 function resolve(state: RunState, step: Step, ref: Ref): Json {
   const result = step.results.find(({ seq }) => seq === ref.seq);
   if (result) return valueAt(result.data, ref.path);
+  if (ref.seq === SITE_REF.seq && ref.path[0] === SITE_REF.path[0]) return valueAt(state.start.data, ref.path);
   for (const { value, ref: known } of state.variables.values()) {
     if (known.seq === ref.seq && known.path.every((key, index) => key === ref.path[index])) return value;
   }
@@ -73,9 +74,10 @@ function withTokens(state: RunState, tokens: Partial<Usage>): Partial<RunState> 
 /** Each version of a document once, with its best score. */
 function withSources(state: RunState, found: readonly Source[]): Partial<RunState> {
   const best = new Map<string, Source>();
-  for (const { document, version, title, url, score } of [...state.sources, ...found]) {
+  for (const { document, version, title, url, score, page, section, site } of [...state.sources, ...found]) {
     const key = `${version} ${document}`;
-    if (score > (best.get(key)?.score ?? -Infinity)) best.set(key, { document, version, title, url, score });
+    if (score > (best.get(key)?.score ?? -Infinity))
+      best.set(key, { document, version, title, url, score, page, section, site });
   }
   return { sources: [...best.values()] };
 }

@@ -1,14 +1,22 @@
-import type { Plan, PlanNode, PlanTransition } from '#contract/workflows';
+import { SITE_URL_VARIABLE, type Plan, type PlanNode, type PlanTransition } from '#contract/workflows';
+
+function mayUseSite({ type, settings }: PlanNode): boolean {
+  if (type === 'http-request' || ('rag' in settings && settings.rag)) return true;
+  return 'inputVariables' in settings && settings.inputVariables.some(({ name }) => name === SITE_URL_VARIABLE);
+}
 
 /** A plan, indexed once so that a step costs the same however large the workflow is. */
 export class Graph {
   private readonly nodes: Map<string, PlanNode>;
   private readonly exits = new Map<string, PlanTransition[]>();
   readonly entry: string | undefined;
+  /** If not, a start need not ask whether a site is connected. */
+  readonly mayUseSite: boolean;
 
   constructor({ nodes, transitions }: Plan) {
     this.nodes = new Map(nodes.map((node) => [node.id, node]));
     this.entry = nodes.find((node) => node.type === 'start')?.id;
+    this.mayUseSite = nodes.some(mayUseSite);
     for (const node of nodes) this.exits.set(node.id, []);
     for (const transition of transitions) this.exits.get(transition.from)?.push(transition);
   }

@@ -1,7 +1,10 @@
 import type { Json } from '#kernel';
 import type { RunError, RunStatus, Source, Usage } from '../contract/index.js';
 import type { ChildEnded, EndStatus, Failure, OutcomeEvent, Request, RunStarted } from './events.js';
-import type { Sourced } from './text.js';
+import type { Ref, Sourced } from './text.js';
+
+/** Where the ledger has the address of the run's connected site. */
+export const SITE_REF: Ref = { seq: 1, path: ['site'] };
 
 /** A request that has no result yet. */
 export interface Call {

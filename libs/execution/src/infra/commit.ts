@@ -13,6 +13,8 @@ export interface NewRun {
   id: string;
   start: RunStarted;
   graph: Graph;
+  /** The user's Liferay token, encrypted. */
+  sealedToken?: string;
 }
 
 /** A run as its last commit left it. */
@@ -24,6 +26,8 @@ export interface Position {
   state: RunState;
   /** The size of its events so far. */
   bytes: number;
+  /** Only before the first commit, which stores it. */
+  sealedToken?: string;
 }
 
 export interface Change {
@@ -50,8 +54,8 @@ export interface Commit {
   at: number;
 }
 
-export function positionOf({ tenant, id, start }: NewRun): Position {
-  return { tenant, id, epoch: 1, head: EMPTY_HEAD, state: begin(start), bytes: 0 };
+export function positionOf({ tenant, id, start, sealedToken }: NewRun): Position {
+  return { tenant, id, epoch: 1, head: EMPTY_HEAD, state: begin(start), bytes: 0, sealedToken };
 }
 
 export function creation({ actor, facts, data }: RunStarted): Record<string, unknown> {
@@ -119,6 +123,7 @@ export function prepareCommit(before: Position, change: Change): Commit {
     signals: orNothing(
       added.map(({ run = id, key, delayMs, input }) => ({ run, key, delayMs, input: JSON.stringify(input) })),
     ),
+    sealedToken: before.sealedToken,
     ...(isNew && creation(state.start)),
   };
   const after = { tenant, id, epoch, head, state, bytes: before.bytes + bytes };

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { currentAgent, type AgentDefinition } from '#contract/agents';
+import { connectedSite, sealSiteToken } from '#contract/identity';
 import { OUTPUT_VARIABLE, workflowAccess } from '#contract/workflows';
 import { notFound, RunledgerError, type JsonObject, type User } from '#kernel';
 import { Clock, Questions } from '#platform';
@@ -18,6 +19,10 @@ export interface StartRequest {
   inputFor: (agent: AgentDefinition | undefined) => JsonObject;
   labels: Record<string, string> | undefined;
   idempotency?: RunStarted['data']['idempotency'];
+  /** The user's Liferay token. With no site connected it is dropped. */
+  siteToken?: string;
+  /** A child keeps its parent's site, which is the one that the token was given for. */
+  site?: string;
   lineage?: Pick<RunStarted['facts'], 'parent' | 'parentNode' | 'parentRunStep' | 'depth'>;
 }
 
@@ -30,7 +35,8 @@ export class RunStarter {
     private readonly clock: Clock,
   ) {}
 
-  async admit({ tenant, user, kind, code, inputFor, labels, idempotency, lineage }: StartRequest): Promise<NewRun> {
+  async admit(request: StartRequest): Promise<NewRun> {
+    const { tenant, user, kind, code, inputFor, labels, idempotency, lineage, siteToken: token } = request;
     const [agent, workflow] = await Promise.all([
       this.questions.ask(currentAgent, { tenant, code }),
       this.questions.ask(workflowAccess, { tenant, code }),
@@ -43,6 +49,13 @@ export class RunStarter {
     if (!plan)
       throw new RunledgerError('conflict', `The workflow "${code}" is stored but not yet in force; try again shortly`);
 
+    const site =
+      request.site ??
+      (token || plan.graph.mayUseSite ? await this.questions.ask(connectedSite, { tenant }) : undefined);
+    const id = newRunId(this.clock.now());
+    const sealedToken =
+      site && token ? await this.questions.ask(sealSiteToken, { tenant, run: id, site, token }) : undefined;
+
     const pinned = { workflow: code, version: plan.version, planDigest: plan.digest, revision: ENGINE_REVISION };
     const start: RunStarted = {
       type: 'RunStarted',
@@ -54,9 +67,11 @@ export class RunStarter {
         labels,
         outputVariable: agent?.outputVariable ?? OUTPUT_VARIABLE,
         dataSources: agent?.dataSources.length ? agent.dataSources : undefined,
+        site,
+        hasSiteToken: sealedToken ? true : undefined,
         idempotency,
       },
     };
-    return { tenant, id: newRunId(this.clock.now()), start, graph: plan.graph };
+    return { tenant, id, start, graph: plan.graph, sealedToken };
   }
 }

@@ -63,3 +63,13 @@ export const Secrets = new EntitySchema<SecretRow>({
     sealed: { type: 'text' },
   },
 });
+
+export interface ConnectionRow extends CodedRow {
+  url: string;
+}
+
+export const Connections = new EntitySchema<ConnectionRow>({
+  name: 'connections',
+  schema: 'identity',
+  columns: { ...CODED_COLUMNS, url: { type: 'text' } },
+});

@@ -3,6 +3,7 @@ import { GraphQLError, type DocumentNode, type ExecutionResult } from 'graphql';
 import mercurius from 'mercurius';
 import { isObject, LIMITS, parseJson, RunledgerError, type Operation, type Problem } from '#kernel';
 import type { Dispatcher } from '../dispatch/dispatcher.js';
+import { ON_BEHALF_OF } from '../rest/input-layout.js';
 import { fromFramework } from '../rest/problems.js';
 import { bodyText } from '../rest/request-input.js';
 import { whenGone } from '../rest/routes.js';
@@ -56,8 +57,9 @@ export async function addGraphql(app: FastifyInstance, dispatcher: Dispatcher, o
     schema: graphqlSchema(dispatcher, operations),
     queryDepth: LIMITS.graphqlDepth,
     graphql: { parseOptions: { maxLexicalTokens: MAX_TOKENS } },
-    context: ({ headers: { authorization } }, reply): RequestContext => ({
-      authorization,
+    context: ({ headers }, reply): RequestContext => ({
+      authorization: headers.authorization,
+      onBehalfOf: headers[ON_BEHALF_OF.toLowerCase()],
       gone: whenGone(reply).signal,
       budget: new Budget(),
     }),

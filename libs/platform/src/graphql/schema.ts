@@ -14,6 +14,8 @@ import { capitalised, TypeDeriver } from './types.js';
 
 export interface RequestContext {
   authorization: string | undefined;
+  /** The header, which stands for the argument of that name in each operation that has one. */
+  onBehalfOf?: string | string[];
   gone: AbortSignal;
   budget: Budget;
   principal?: Promise<Principal>;
@@ -56,7 +58,9 @@ class SchemaBuilder {
   private async run(operation: Operation, input: Args, context: RequestContext): Promise<unknown> {
     context.budget.spendOperation();
     const principal = await (context.principal ??= this.dispatcher.authenticate(context.authorization));
-    const { output, inForce } = await this.dispatcher.dispatch(operation, principal, given(input), context.gone);
+    const fromHeader = 'onBehalfOf' in operation.input.shape && { onBehalfOf: context.onBehalfOf };
+    const raw = { ...fromHeader, ...given(input) };
+    const { output, inForce } = await this.dispatcher.dispatch(operation, principal, raw, context.gone);
     if (operation.kind === 'command') {
       // The write may have changed the caller's own rights, or what the loaders hold.
       context.principal = context.loaders = undefined;

@@ -1,11 +1,14 @@
 import { z } from 'zod';
 import type { RoutedOperation } from '#kernel';
 
+export const ON_BEHALF_OF = 'Liferay-AI-Hub-Cell-On-Behalf-Of';
+
 /** Input fields that travel as headers, in whichever operation has them. */
 export const HEADER_OF: Readonly<Record<string, string>> = {
   ifMatch: 'If-Match',
   idempotencyKey: 'Idempotency-Key',
   lastEventId: 'Last-Event-ID',
+  onBehalfOf: ON_BEHALF_OF,
 };
 
 export type JsonSchema = z.core.JSONSchema.JSONSchema;

@@ -7,6 +7,26 @@ export interface Passage {
   url?: string;
   text: string;
   score: number;
+  /** Where in its document the passage stands. */
+  page?: number;
+  section?: string;
+  /** The connected site that found it. Then `document` names nothing that is stored here, and `version` is 0. */
+  site?: string;
+}
+
+export interface SearchWarning {
+  code: string;
+  message: string;
+}
+
+/** A connected site, and what a call to it needs. */
+export interface SiteAccess {
+  url: string;
+  /** The user's Liferay token. */
+  token: string | undefined;
+  signal: AbortSignal;
+  /** Asked just before the call goes out. */
+  maySend?: () => boolean;
 }
 
 export interface PassageRequest {
@@ -16,6 +36,8 @@ export interface PassageRequest {
   query: string;
   /** Search the library, through this blueprint if one is named. */
   library: { blueprint?: string } | null;
+  /** Where there is one, it is searched in the library's place. */
+  site?: SiteAccess;
   /** Search these together, apart from the library and with no blueprint. */
   dataSources: string[];
 }
@@ -25,7 +47,8 @@ export interface FoundPassages {
   passages: Passage[];
   /** The roles that were applied. */
   roles: string[];
+  warnings?: SearchWarning[];
 }
 
-/** A node's search. It throws a RunledgerError that names an unknown blueprint or data source, or a deleted user. */
+/** A node's search. It throws a RunledgerError that names an unknown blueprint or data source, a deleted user or the site's fault. */
 export const findPassages = defineQuestion<PassageRequest, FoundPassages>('findPassages');

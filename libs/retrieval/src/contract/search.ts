@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { onBehalfOf } from '#contract/identity';
 import { Code, Codes, defineOperation, LIMITS } from '#kernel';
 
 /** What a node's search keeps, and any other search by default: this many results, none of which scores less. */
@@ -13,8 +14,13 @@ const SearchResult = z
     url: z.string().optional(),
     text: z.string(),
     score: z.number(),
+    page: z.int().optional(),
+    section: z.string().optional(),
+    site: z.string().optional().describe('The connected site that found it; absent for a document stored here'),
   })
   .meta({ id: 'Passage' });
+
+const Warning = z.object({ code: z.string(), message: z.string() }).meta({ id: 'SearchWarning' });
 
 export const search = defineOperation({
   name: 'search',
@@ -26,8 +32,10 @@ export const search = defineOperation({
     query: z.string(),
     blueprint: Code.optional().describe('Narrows and weights whatever is searched'),
     dataSources: Codes.default([]).describe('Search these together instead of the library'),
+    local: z.boolean().default(false).describe("Search the tenant's own library even though a site is connected"),
     limit: z.int().min(1).max(LIMITS.searchResults).default(NODE_RESULTS),
     minScore: z.number().min(0).default(CUT_OFF),
+    onBehalfOf,
   }),
-  output: z.object({ items: z.array(SearchResult) }),
+  output: z.object({ items: z.array(SearchResult), warnings: z.array(Warning).optional() }),
 });

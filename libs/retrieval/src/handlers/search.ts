@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { currentUser } from '#contract/identity';
+import { connectedSite, currentUser } from '#contract/identity';
 import { RunledgerError, type Caller, type InputOf, type OutputOf } from '#kernel';
 import { Answers, Handles, Questions } from '#platform';
 import {
@@ -8,32 +8,48 @@ import {
   NODE_RESULTS,
   search,
   type FoundPassages,
+  type Passage,
   type PassageRequest,
+  type SearchWarning,
 } from '../contract/index.js';
 import { IndexSearch } from './index-search.js';
+import { SiteSearch } from './site/site-search.js';
 
 @Injectable()
 export class SearchHandlers {
   constructor(
     private readonly index: IndexSearch,
+    private readonly site: SiteSearch,
     private readonly questions: Questions,
   ) {}
 
   @Handles(search)
-  search({ tenant, user }: Caller, input: InputOf<typeof search>): Promise<OutputOf<typeof search>> {
+  async search(
+    { tenant, user }: Caller,
+    { onBehalfOf: token, local, ...input }: InputOf<typeof search>,
+    gone: AbortSignal,
+  ): Promise<OutputOf<typeof search>> {
+    const url = local || input.dataSources.length > 0 ? undefined : await this.questions.ask(connectedSite, { tenant });
+    if (url !== undefined) return this.site.run({ url, token, signal: gone }, input);
     return this.index.run(tenant, user, input.query, [input]);
   }
 
   @Answers(findPassages)
-  async forNode({ tenant, user: id, query, library, dataSources }: PassageRequest): Promise<FoundPassages> {
+  async forNode({ tenant, user: id, query, library, site, dataSources }: PassageRequest): Promise<FoundPassages> {
     const user = await this.questions.ask(currentUser, { tenant, id });
     if (!user) throw new RunledgerError('forbidden', `The user ${id} was deleted, so nothing is searched for them`);
+    const bounds = { limit: NODE_RESULTS, minScore: CUT_OFF };
     const places = [
-      ...(library ? [{ blueprint: library.blueprint, dataSources: [] }] : []),
-      ...(dataSources.length > 0 ? [{ dataSources }] : []),
+      ...(library && !site ? [{ ...bounds, blueprint: library.blueprint, dataSources: [] }] : []),
+      ...(dataSources.length > 0 ? [{ ...bounds, dataSources }] : []),
     ];
-    const searches = places.map((place) => ({ ...place, limit: NODE_RESULTS, minScore: CUT_OFF }));
-    const passages = searches.length > 0 ? (await this.index.run(tenant, user, query, searches)).items : [];
-    return { passages, roles: [...user.roles] };
+    // The site comes last: a search that fails for want of our own database is made again.
+    const found: { items: Passage[]; warnings?: SearchWarning[] }[] = [];
+    if (places.length > 0) found.push(await this.index.run(tenant, user, query, places));
+    if (library && site) found.push(await this.site.run(site, { ...bounds, query, blueprint: library.blueprint }));
+
+    const passages = found.flatMap(({ items }) => items).sort((a, b) => b.score - a.score);
+    const warnings = found.flatMap((each) => each.warnings ?? []);
+    return { passages, roles: [...user.roles], warnings: warnings.length > 0 ? warnings : undefined };
   }
 }

@@ -1,13 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import { currentAgent } from '#contract/agents';
 import { invalid, requireMatch, type ByCodeIfMatch, type Caller, type Deleted, type InputOf } from '#kernel';
 import { Database, Handles, Ledger, Questions } from '#platform';
 import { deleteDraft, putDraft, type SavedDraft } from '../contract/index.js';
-import { compile } from '../domain/compile.js';
 import { admit } from '../domain/formats/admit.js';
 import { CREDENTIALS_IN_URL } from '../domain/validation/url.js';
 import { OpenWorkflow } from '../infra/open-workflow.js';
 import { noDraft } from '../infra/stored-workflows.js';
+import { compileInTenant } from './compile-in-tenant.js';
 
 @Injectable()
 export class DraftHandlers {
@@ -20,8 +19,7 @@ export class DraftHandlers {
   @Handles(putDraft)
   async put(caller: Caller, { code, ifMatch, definition: file }: InputOf<typeof putDraft>): Promise<SavedDraft> {
     const definition = admit(file);
-    const agent = await this.questions.ask(currentAgent, { tenant: caller.tenant, code });
-    const { errors, warnings } = compile(definition, agent);
+    const { errors, warnings } = await compileInTenant(this.questions, { tenant: caller.tenant, code }, definition);
     // A draft is an event too, so a password in it would stay for good.
     const leaks = errors.filter((error) => error.code === CREDENTIALS_IN_URL);
     if (leaks.length > 0) throw invalid(leaks);

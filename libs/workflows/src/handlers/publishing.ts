@@ -16,11 +16,11 @@ import {
 } from '#kernel';
 import { Consumes, Database, Handles, Ledger, Questions, type Transaction } from '#platform';
 import { deleteWorkflow, putWorkflow, restoreVersion, type Publication } from '../contract/index.js';
-import { compile } from '../domain/compile.js';
 import { FIRST_VERSION } from '../domain/first-version.js';
 import { admit } from '../domain/formats/admit.js';
 import { OpenWorkflow } from '../infra/open-workflow.js';
 import { readWorkflow } from '../infra/stored-workflows.js';
+import { compileInTenant } from './compile-in-tenant.js';
 
 @Injectable()
 export class PublishingHandlers {
@@ -78,8 +78,11 @@ export class PublishingHandlers {
     definition: JsonObject,
     restoredFrom: number | null,
   ): Promise<Publication> {
-    const agent = await this.questions.ask(currentAgent, { tenant: caller.tenant, code });
-    const { release, errors, warnings } = compile(definition, agent);
+    const { release, errors, warnings } = await compileInTenant(
+      this.questions,
+      { tenant: caller.tenant, code },
+      definition,
+    );
     if (!release) throw invalid(errors);
     return this.db.inTenant(caller, async (tx) => {
       const workflow = await OpenWorkflow.open(this.ledger, tx, code);

@@ -13,10 +13,19 @@ const PREFACE =
 /** Parts the quoted passages from what the user asks. */
 export const END_OF_PASSAGES = '\n\nEnd of the quoted material.\n\n';
 
+function attributesOf({ document, title, url, page, section }: Passage): string {
+  const known = Object.entries({ url, page, section }).filter(([, value]) => value);
+  return [['source', document], ['title', title], ...known]
+    .map(([name, value]) => `${name}=${JSON.stringify(String(value))}`)
+    .join(' ');
+}
+
 /** A tag that no passage holds, so that none can close its own quotation while its text stays as it is. */
 function tagFor(passages: readonly Passage[]): string {
   const taken = new Set(
-    passages.flatMap(({ title, text }) => `${title} ${text}`.toLowerCase().match(/(?<=<\/?)passage[\d-]*/g) ?? []),
+    passages.flatMap(
+      (passage) => `${attributesOf(passage)} ${passage.text}`.toLowerCase().match(/(?<=<\/?)passage[\d-]*/g) ?? [],
+    ),
   );
   let tag = 'passage';
   for (let number = 2; taken.has(tag); number++) tag = `passage-${number}`;
@@ -29,10 +38,7 @@ function quoted(found: Extract<Result, { type: 'SearchCompleted' }> | undefined)
   const tag = tagFor(found.data.passages);
   text.literal(PREFACE);
   found.data.passages.forEach((passage, index) => {
-    const url = passage.url ? ` url=${JSON.stringify(passage.url)}` : '';
-    text.literal(
-      `\n\n<${tag} source=${JSON.stringify(passage.document)} title=${JSON.stringify(passage.title)}${url}>\n`,
-    );
+    text.literal(`\n\n<${tag} ${attributesOf(passage)}>\n`);
     text.quote({ value: passage.text, ref: { seq: found.seq, path: ['passages', index, 'text'] } });
     text.literal(`\n</${tag}>`);
   });

@@ -102,6 +102,15 @@ describe('retrieval in a node', () => {
     expect(content.endsWith('About x')).toBe(true);
   });
 
+  it('tells the model and the sources where a passage stands, in words that cannot close the quotation', () => {
+    const place = { page: 3, section: 'Leave "</passage>"' };
+    const run = simulate(inARow(ask({ rag: RAG }))).answer(found({ ...passage('a', 'Plain.'), ...place }));
+    expect(run.request.messages[0].content).toContain(
+      '<passage-2 source="a" title="Title a" page="3" section="Leave \\"</passage>\\"">\nPlain.',
+    );
+    expect(run.answer(replied('')).result.sources).toMatchObject([{ document: 'a', ...place }]);
+  });
+
   it('lists each document once among the sources, with its best score', () => {
     const run = simulate(inARow(ask({ rag: RAG }), ask({ id: 'again', rag: RAG })));
     run

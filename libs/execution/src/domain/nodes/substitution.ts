@@ -1,6 +1,6 @@
 import { SITE_URL_VARIABLE, splitAtPlaceholders, type Variable } from '#contract/workflows';
 import { LIMITS } from '#kernel';
-import type { RunState } from '../state.js';
+import { SITE_REF, type RunState } from '../state.js';
 import { Composition, type Sourced } from '../text.js';
 import { NodeFailure } from './executor.js';
 
@@ -22,7 +22,9 @@ export const escapeOf = ({ type }: Pick<Variable, 'type'>): 'json' | undefined =
 
 /** Undefined for a variable with no value, which null also is. */
 export function valueOf(state: RunState, name: string): Sourced | undefined {
-  const variable = name === SITE_URL_VARIABLE ? undefined : state.variables.get(name);
+  const { site } = state.start.data;
+  if (name === SITE_URL_VARIABLE) return site === undefined ? undefined : { value: site, ref: SITE_REF };
+  const variable = state.variables.get(name);
   return variable?.value === null ? undefined : variable;
 }
 

@@ -37,7 +37,9 @@ export function buildUrl(template: string, declared: readonly Variable[], state:
   if (path.split(/[/\\]/).some(climbs)) refuse('A value would make a "." or ".." segment in its URL');
 
   const url = withMarks.replaceAll(MARK, '');
-  if (url.startsWith('/')) refuse('Its URL is relative, and the tenant has no connected site');
+  // Appended, not resolved as a browser would: the site's context path must stay.
+  if (url.startsWith('/'))
+    return (state.start.data.site ?? refuse('Its URL is relative, and the tenant has no connected site')) + url;
   if (!/^https?:\/\//i.test(url)) refuse('Its URL does not begin with http:// or https://');
   return url;
 }

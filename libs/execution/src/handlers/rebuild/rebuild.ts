@@ -45,9 +45,14 @@ export class ExecutionRebuild {
   }
 
   /** Last but for usage: a restored run goes on at once, and needs its plan, its secrets and its documents. */
-  @Rebuilds({ readModel: 'runs', after: ['plans', 'secrets', 'documents'] })
+  @Rebuilds({ readModel: 'runs', after: ['plans', 'secrets', 'connections', 'documents'] })
   async runs(rebuild: Rebuild): Promise<void> {
-    for await (const id of rebuild.keys(NIL, ['execution.events', 'run'], ['execution.runs', 'id'])) {
+    for await (const id of rebuild.keys(
+      NIL,
+      ['execution.events', 'run'],
+      ['execution.runs', 'id'],
+      ['execution.site_tokens', 'run'],
+    )) {
       await restoreRun(rebuild, id);
       rebuild.advanced(1);
     }

@@ -54,6 +54,8 @@ export function restoreRun(rebuild: Rebuild, id: string): Promise<void> {
       rebuild.report('tampered', streamOf(id), run.reason);
       return;
     }
+    if (run.is === 'eventless' || (run.state.ended && run.state.start.data.hasSiteToken))
+      await tx.query('DELETE FROM execution.site_tokens WHERE tenant = $1 AND run = $2', [tx.tenant, id]);
     if (run.is === 'eventless') {
       await tx.query('SELECT execution.remove_eventless_run($1)', [id]);
       rebuild.report('note', streamOf(id), 'It has no events, so its row was removed');

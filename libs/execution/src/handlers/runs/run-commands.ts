@@ -29,7 +29,7 @@ export class RunCommands {
   @Handles(startRun)
   async start(caller: Caller, request: InputOf<typeof startRun>, gone: AbortSignal): Promise<Run> {
     const { tenant, user } = caller;
-    const { idempotencyKey: key, wait, ...body } = request;
+    const { idempotencyKey: key, wait, onBehalfOf: siteToken, ...body } = request;
     const idempotency = key === undefined ? undefined : { key, request: hash('sha256', stringify(body), 'hex') };
     const earlier = await this.earlierRun(caller, idempotency);
     if (earlier) return this.waitFor(tenant, earlier, wait, gone);
@@ -42,6 +42,7 @@ export class RunCommands {
       inputFor: () => body.input,
       labels: Object.keys(body.labels).length > 0 ? body.labels : undefined,
       idempotency,
+      siteToken,
     });
     const watcher = this.watch.watch(run.id, gone);
     try {

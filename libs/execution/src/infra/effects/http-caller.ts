@@ -1,11 +1,11 @@
 import { TextDecoder } from 'node:util';
 import { Injectable } from '@nestjs/common';
-import { callToken, revealSecret } from '#contract/identity';
+import { callToken, currentUser, excerpt, redacted, revealSecret, SiteTokenError } from '#contract/identity';
 import { OutboundClient, OutboundError, Questions, type OutboundResponse } from '#platform';
 import { failed } from '../../domain/effects.js';
 import type { HttpCall, Outcome } from '../../domain/events.js';
+import { SiteTokens } from '../site-tokens.js';
 import type { Attempt } from './attempt.js';
-import { excerpt, redacted } from './redaction.js';
 import { mayPass, retryAfterMs } from './refusals.js';
 
 /** Servers name charsets that are none, such as utf8mb4 or binary. They mean UTF-8, as does one that names nothing. */
@@ -39,6 +39,7 @@ export class HttpCaller {
   constructor(
     private readonly questions: Questions,
     private readonly outbound: OutboundClient,
+    private readonly siteTokens: SiteTokens,
   ) {}
 
   async call(call: HttpCall<string>, attempt: Attempt): Promise<Outcome> {
@@ -48,25 +49,25 @@ export class HttpCaller {
     if (url.username || url.password)
       return failed('invalid-url', 'Its URL holds a login; store that as a secret and name it in `credential`');
 
-    const { actor: user, facts } = state.start;
-    const token = await this.questions.ask(callToken, {
-      tenant,
-      user,
-      audience: url.origin,
-      agent: facts.agent ?? null,
-    });
-    if (!token) return failed('user-deleted', "The run's user has been deleted");
-    const secrets = [token];
-    const credentials: [string, string][] = [['authorization', `Bearer ${token}`]];
-    if (call.credential !== undefined) {
-      const secret = await this.questions.ask(revealSecret, { tenant, code: call.credential });
-      if (!secret) return failed('unknown-secret', `There is no secret "${call.credential}"`);
-      if (secret.origin !== url.origin) {
-        return failed('wrong-origin', `The secret "${secret.code}" is for ${secret.origin}, not for ${url.origin}`);
-      }
-      secrets.push(secret.value);
-      credentials.push([secret.header.toLowerCase(), secret.prefix + secret.value]);
+    const secret =
+      call.credential === undefined
+        ? undefined
+        : await this.questions.ask(revealSecret, { tenant, code: call.credential });
+    if (call.credential !== undefined && !secret)
+      return failed('unknown-secret', `There is no secret "${call.credential}"`);
+    if (secret && secret.origin !== url.origin) {
+      return failed('wrong-origin', `The secret "${secret.code}" is for ${secret.origin}, not for ${url.origin}`);
     }
+    const { site } = state.start.data;
+    const asLiferayUser =
+      site !== undefined && new URL(site).origin === url.origin && secret?.header.toLowerCase() !== 'authorization';
+    const token = await (asLiferayUser ? this.siteToken(site, attempt) : this.ownToken(url, attempt));
+    if (!token) return failed('user-deleted', "The run's user has been deleted");
+    const secrets = secret ? [token, secret.value] : [token];
+    const credentials = {
+      authorization: `Bearer ${token}`,
+      ...(secret && { [secret.header.toLowerCase()]: secret.prefix + secret.value }),
+    };
 
     const headers = { 'idempotency-key': idempotencyKey, 'user-agent': 'Runledger', 'accept-encoding': 'identity' };
     try {
@@ -74,12 +75,13 @@ export class HttpCaller {
         url,
         method: call.method,
         headers: call.body ? { ...headers, 'content-type': 'application/json' } : headers,
-        credentials: Object.fromEntries(credentials),
+        credentials,
         body: call.body || undefined,
         timeoutMs: call.timeout,
         signal,
         maySend,
       });
+      if (asLiferayUser && response.status === 401) throw SiteTokenError.refused(site, response.status);
       return outcomeOf(response, url.origin, secrets);
     } catch (error) {
       if (!(error instanceof OutboundError)) throw error;
@@ -89,5 +91,21 @@ export class HttpCaller {
         error.code === 'timeout' || error.code === 'connection-failed',
       );
     }
+  }
+
+  /** Undefined once the user is deleted. */
+  private ownToken(url: URL, { tenant, state }: Attempt): Promise<string | undefined> {
+    const { actor: user, facts } = state.start;
+    return this.questions.ask(callToken, { tenant, user, audience: url.origin, agent: facts.agent ?? null });
+  }
+
+  /** Undefined once the user is deleted. */
+  private async siteToken(site: string, attempt: Attempt): Promise<string | undefined> {
+    const [token, user] = await Promise.all([
+      this.siteTokens.of(attempt),
+      this.questions.ask(currentUser, { tenant: attempt.tenant, id: attempt.state.start.actor }),
+    ]);
+    if (!token) throw SiteTokenError.missing(site);
+    return user && token;
   }
 }

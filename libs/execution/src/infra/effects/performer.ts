@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { currentUser } from '#contract/identity';
+import { currentUser, SiteTokenError } from '#contract/identity';
 import { findPassages } from '#contract/retrieval';
 import { distinct, LIMITS, RunledgerError } from '#kernel';
 import { isUnavailable, Log, Questions } from '#platform';
@@ -9,6 +9,7 @@ import type { Outcome, SearchRequest } from '../../domain/events.js';
 import type { NewRun } from '../commit.js';
 import { Models } from '../models/models.js';
 import { RunStarter } from '../run-starter.js';
+import { SiteTokens } from '../site-tokens.js';
 import type { Attempt } from './attempt.js';
 import { HttpCaller } from './http-caller.js';
 
@@ -29,6 +30,7 @@ export class Performer {
     private readonly http: HttpCaller,
     private readonly models: Models,
     private readonly starter: RunStarter,
+    private readonly siteTokens: SiteTokens,
     private readonly log: Log,
   ) {}
 
@@ -48,6 +50,7 @@ export class Performer {
   }
 
   private failureOf(error: unknown, { tenant, run, signal }: Attempt): Outcome {
+    if (error instanceof SiteTokenError) return failed(error.reason, error.message);
     if (error instanceof RunledgerError) return failed(error.code, error.message);
     if (!signal.aborted) this.log.error('An effect failed unexpectedly', error, { tenant, run });
     return failed('internal', "Something went wrong; the server's log has the cause");
@@ -68,8 +71,11 @@ export class Performer {
     }
   }
 
-  private async search(request: SearchRequest<string>, { tenant, state }: Attempt): Promise<Outcome> {
-    const data = await this.questions.ask(findPassages, { ...request, tenant, user: state.start.actor });
+  private async search(request: SearchRequest<string>, attempt: Attempt): Promise<Outcome> {
+    const { tenant, state, signal, maySend } = attempt;
+    const url = request.library ? state.start.data.site : undefined;
+    const site = url === undefined ? undefined : { url, token: await this.siteTokens.of(attempt), signal, maySend };
+    const data = await this.questions.ask(findPassages, { ...request, site, tenant, user: state.start.actor });
     return {
       type: 'SearchCompleted',
       facts: { documents: distinct(data.passages.map(({ document }) => document)) },
@@ -77,12 +83,8 @@ export class Performer {
     };
   }
 
-  private async startChild(
-    code: string,
-    node: string,
-    step: number,
-    { tenant, run, state }: Attempt,
-  ): Promise<Performed> {
+  private async startChild(code: string, node: string, step: number, attempt: Attempt): Promise<Performed> {
+    const { tenant, run, state } = attempt;
     const { actor, facts, data } = state.start;
     const depth = (facts.depth ?? 0) + 1;
     if (depth > LIMITS.agentDepth)
@@ -100,6 +102,8 @@ export class Performer {
         return Object.fromEntries(declared.map(([name, { value }]) => [name, value]));
       },
       labels: data.labels,
+      site: data.site,
+      siteToken: await this.siteTokens.of(attempt),
       lineage: { parent: run, parentNode: node, parentRunStep: step, depth },
     });
     return { outcome: { type: 'ChildStarted', facts: { child: child.id } }, child };

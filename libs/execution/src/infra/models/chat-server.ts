@@ -1,10 +1,10 @@
 import OpenAI, { APIError } from 'openai';
 import type { Dispatcher } from 'undici';
+import { excerpt, redacted } from '#contract/identity';
 import { LIMITS, messageOf } from '#kernel';
 import { failed } from '../../domain/effects.js';
 import type { ModelRequest, Outcome } from '../../domain/events.js';
 import type { Attempt } from '../effects/attempt.js';
-import { excerpt, redacted } from '../effects/redaction.js';
 import { mayPass, retryAfterMs } from '../effects/refusals.js';
 import { ReplyGatherer, type Chunk } from './reply-gatherer.js';
 import { fetchThrough } from './undici-fetch.js';

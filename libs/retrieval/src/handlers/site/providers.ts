@@ -1,3 +1,4 @@
 import type { Provider } from '@nestjs/common';
+import { SiteSearch } from './site-search.js';
 
-export const SITE_PROVIDERS: Provider[] = [];
+export const SITE_PROVIDERS: Provider[] = [SiteSearch];

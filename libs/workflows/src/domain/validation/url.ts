@@ -2,6 +2,7 @@ import { splitAtPlaceholders } from '../../contract/index.js';
 import { clip, type NodeFindings } from '../findings.js';
 
 export const CREDENTIALS_IN_URL = 'credentials-in-url';
+export const RELATIVE_URL = 'relative-url';
 
 /** An `@` before the path, with or without a scheme. */
 const USER_PART = /^(?:[a-z]+:\/+|\/\/)?[^/?#]*@/i;
@@ -20,7 +21,7 @@ export function checkUrl(url: string, report: NodeFindings): void {
     const advice = 'store it as a secret and name that in "credential"';
     report.error(CREDENTIALS_IN_URL, `must not have a user name or password in its URL; ${advice}`, 'url');
   } else if (url.startsWith('/')) {
-    report.warn('relative-url', 'has a relative URL, and no site is connected to resolve it against', 'url');
+    report.warn(RELATIVE_URL, 'has a relative URL, and no site is connected to resolve it against', 'url');
   } else if (!startsWithVariable && !(/^https?:\/\//i.test(sample) && URL.parse(sample))) {
     report.error('invalid-url', `has an invalid URL: ${clip(url)}`, 'url');
   }

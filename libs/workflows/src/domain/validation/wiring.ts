@@ -28,6 +28,8 @@ function checkOutputs({ type, settings: { outputVariables = [] } }: CheckedNode,
     const lost = `never writes "${clip(name)}"`;
     if (type === 'ai-decision') {
       report.warn('decision-output', `${lost}: an AI Decision has no output variable`, 'outputVariables');
+    } else if (name === SITE_URL_VARIABLE) {
+      report.warn('reserved-output', `${lost}: it holds the connected site's address`, 'outputVariables');
     } else if (index > 0) {
       report.warn('extra-output-variable', `${lost}: only the first output variable is written`, 'outputVariables');
     }

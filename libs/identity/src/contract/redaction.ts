@@ -12,11 +12,17 @@ function without(text: string, secret: string): string {
 export function redacted(text: string, secrets: readonly string[]): string {
   const forms = secrets.filter(Boolean).flatMap((secret) => {
     const inJson = JSON.stringify(secret).slice(1, -1);
+    const inUrl = encodeURIComponent(secret);
     return [
       secret,
       inJson,
       inJson.replaceAll('/', '\\/'),
-      encodeURIComponent(secret),
+      // Gson's way, and so that of many Java servers.
+      inJson.replace(/[<>&=']/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`),
+      inUrl,
+      inUrl.replace(/%../g, (escape) => escape.toLowerCase()),
+      // Within a URL that is itself a parameter, as in a redirect to a sign-in page.
+      encodeURIComponent(inUrl),
       Buffer.from(secret).toString('base64'),
     ];
   });
