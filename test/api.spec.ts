@@ -44,7 +44,10 @@ describe('REST', () => {
     expect(
       references.filter((reference) => !(reference.replace('#/components/schemas/', '') in openapi.components.schemas)),
     ).toEqual([]);
-    expect(openapi.paths['/v1/runs'].post.parameters).toMatchObject([{ name: 'Idempotency-Key', in: 'header' }]);
+    expect(openapi.paths['/v1/runs'].post.parameters).toMatchObject([
+      { name: 'Idempotency-Key', in: 'header' },
+      { name: 'Liferay-AI-Hub-Cell-On-Behalf-Of', in: 'header' },
+    ]);
     expect(await nobody.get('/docs')).toContain('docs/swagger-ui-bundle.js');
     expect((await nobody.send('GET', '/docs/swagger-ui-bundle.js')).status).toBe(200);
   });
