@@ -192,7 +192,8 @@ describe('blueprints', () => {
   };
 
   it('filter on type, tags and fields', async () => {
-    await store('a', 'garage', { type: 'faq', tags: ['x', 'y'], fields: { n: 9, on: '2024-03-01', ok: true } });
+    const on = '2024-03-01T10:00:00Z';
+    await store('a', 'garage', { type: 'faq', tags: ['x', 'y'], fields: { n: 9, on, ok: true } });
     await store('b', 'garage', { type: 'page', tags: ['y'], fields: { n: [1, 10], on: '2025-01-15', [ODD]: ODD } });
     await store('c', 'garage', { fields: { n: '9', on: null, ok: false, deep: { n: 9 }, ['__proto__']: 'own' } });
     const cases: [object, string][] = [
@@ -205,6 +206,13 @@ describe('blueprints', () => {
       [{ field: 'n', range: { gt: 9 } }, 'b'],
       [{ field: 'n', range: { gte: 2, lte: 9 } }, 'a'],
       [{ field: 'on', range: { lt: '2025' } }, 'a'],
+      [{ field: 'n', notInRange: { gt: 9 } }, 'a'],
+      [{ field: 'on', range: { lte: '2024-03-01' } }, 'a'],
+      [{ field: 'on', range: { gt: '2024-03-01' } }, 'b'],
+      [{ field: 'on', range: { gte: '2024-03-01T12:00:00+02:00' } }, 'ab'],
+      [{ field: 'on', notInRange: { gte: '2025-01-01' } }, 'ac'],
+      [{ field: 'ok', notInRange: { gte: '2025-01-01' } }, 'b'],
+      [{ field: 'type', anyOf: ['faq'], or: [{ field: 'tags', exists: false }] }, 'ac'],
       [{ field: 'on', exists: true }, 'ab'],
       [{ field: 'ok', anyOf: [false] }, 'c'],
       [{ field: 'deep', exists: true }, 'c'],
@@ -236,7 +244,8 @@ describe('blueprints', () => {
     [{ filters: [{ field: 'n', range: {} }] }, 'filters[0].range'],
     [{ filters: [{ field: 'n', range: { gt: 1, lt: '5' } }] }, 'all numbers or all text'],
     [{ boosts: [{ field: 'n', anyOf: [1], weight: 0 }] }, 'boosts[0].weight'],
-    [{ title: undefined, title_i18n: { en_US: 'B' }, configuration: {}, elementInstances: [] }, 'Liferay'],
+    [{ filters: [{ field: 'n', exists: true, or: [{ field: 'm' }] }] }, 'filters[0].or[0]'],
+    [{ title: undefined }, 'title'],
   ])('are refused by name: %j', async (fault, cause) => {
     const { body } = await admin.send('PUT', '/v1/blueprints/b', { title: 'B', ...fault });
     expect(body).toMatchObject({ status: 422, detail: expect.stringContaining(cause) });

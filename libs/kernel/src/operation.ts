@@ -18,6 +18,8 @@ export interface Route {
   path: string;
   /** The input field that takes the whole body as text. */
   file?: string;
+  /** The input field that takes the whole of a JSON body which is in another product's format. */
+  foreign?: { field: string; recognises: (body: unknown) => boolean };
   /** The output field that is sent as the ETag. */
   etag?: string;
 }

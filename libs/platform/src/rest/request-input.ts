@@ -21,9 +21,10 @@ function fromUrl(value: unknown, schema: JsonSchema | undefined): unknown {
   return numeric && typeof value === 'string' && !Number.isNaN(Number(value)) ? Number(value) : value;
 }
 
-function bodyFields(body: unknown): [string, unknown][] {
+function bodyFields(body: unknown, { foreign }: RoutedOperation['http']): [string, unknown][] {
   const text = bodyText(body);
   const value = text.trim() ? parseJson(text, 'The body') : {};
+  if (foreign?.recognises(value)) return [[foreign.field, value]];
   if (!isObject(value)) throw new RunledgerError('malformed', 'The body must be a JSON object');
   return Object.entries(value);
 }
@@ -52,7 +53,7 @@ export function inputReader(operation: RoutedOperation): (request: FastifyReques
     const given: [string, unknown][] = http.file
       ? [[http.file, bodyText(request.body)]]
       : hasBody
-        ? bodyFields(request.body).filter(([name]) => !readOnly.has(name))
+        ? bodyFields(request.body, http).filter(([name]) => !readOnly.has(name))
         : query.map(typed);
     for (const [name, header] of headers) {
       const value = request.headers[header.toLowerCase()];

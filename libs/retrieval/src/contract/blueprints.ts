@@ -7,6 +7,9 @@ import {
   defineEvent,
   defineOperation,
   Deleted,
+  Finding,
+  isObject,
+  Json,
   LIMITS,
   PageRequest,
   pageSchema,
@@ -14,8 +17,11 @@ import {
   Title,
 } from '#kernel';
 
-/** With the bounds of a weight, this also keeps the product of all boosts within a float. */
-const MOST_CLAUSES = 50;
+export const BLUEPRINT_LIMITS = {
+  /** Of filters, and of boosts. With the bounds of a weight, it keeps the product of all boosts within a float. */
+  clauses: 50,
+  testsInFilter: 10,
+} as const;
 
 const Field = z.string().min(1).max(LIMITS.nameLength).describe('`type`, `tags`, or a key of `fields`');
 const Text = z.string().max(LIMITS.titleLength);
@@ -33,18 +39,32 @@ const Range = z
   .meta({ id: 'BlueprintRange' });
 export type Range = z.infer<typeof Range>;
 
+const TEST = {
+  field: Field,
+  anyOf: Values.optional(),
+  noneOf: Values.optional(),
+  range: Range.optional(),
+  notInRange: Range.optional(),
+  exists: z.boolean().optional(),
+};
+const KINDS = ['anyOf', 'noneOf', 'range', 'notInRange', 'exists'];
+const ONE_KIND = 'needs exactly one of anyOf, noneOf, range, notInRange and exists';
+const hasOneKind = (test: Record<string, unknown>): boolean =>
+  KINDS.filter((kind) => test[kind] !== undefined).length === 1;
+
+const FieldTest = z.strictObject(TEST).refine(hasOneKind, ONE_KIND).meta({ id: 'BlueprintTest' });
+export type FieldTest = z.infer<typeof FieldTest>;
+
 const Filter = z
   .strictObject({
-    field: Field,
-    anyOf: Values.optional(),
-    noneOf: Values.optional(),
-    range: Range.optional(),
-    exists: z.boolean().optional(),
+    ...TEST,
+    or: z
+      .array(FieldTest)
+      .max(BLUEPRINT_LIMITS.testsInFilter - 1)
+      .optional()
+      .describe('A document that passes one of these passes the filter too'),
   })
-  .refine(
-    ({ anyOf, noneOf, range, exists }) => [anyOf, noneOf, range, exists].filter((t) => t !== undefined).length === 1,
-    'needs exactly one of anyOf, noneOf, range and exists',
-  )
+  .refine(hasOneKind, ONE_KIND)
   .meta({ id: 'BlueprintFilter' });
 export type Filter = z.infer<typeof Filter>;
 
@@ -55,11 +75,12 @@ const Boost = z
     weight: z.number().min(0.001).max(1000).describe('Multiplies the score'),
   })
   .meta({ id: 'BlueprintBoost' });
+export type Boost = z.infer<typeof Boost>;
 
-const Filters = z.array(Filter).max(MOST_CLAUSES);
-const Boosts = z.array(Boost).max(MOST_CLAUSES);
+const Filters = z.array(Filter).max(BLUEPRINT_LIMITS.clauses);
+const Boosts = z.array(Boost).max(BLUEPRINT_LIMITS.clauses);
 
-const BlueprintFields = z.object({ code: Code, title: Title, types: Codes, filters: Filters, boosts: Boosts });
+export const BlueprintFields = z.object({ code: Code, title: Title, types: Codes, filters: Filters, boosts: Boosts });
 export type BlueprintFields = z.infer<typeof BlueprintFields>;
 
 export const BlueprintView = BlueprintFields.extend({ version: z.int(), updatedAt: Timestamp }).meta({
@@ -67,26 +88,42 @@ export const BlueprintView = BlueprintFields.extend({ version: z.int(), updatedA
 });
 export type BlueprintView = z.infer<typeof BlueprintView>;
 
-const LiferayPart = z
-  .never('a Liferay blueprint export cannot be imported yet; send {title, types, filters, boosts}')
-  .optional()
-  .describe('Part of a Liferay blueprint export, which is refused');
+export const StoredBlueprint = BlueprintView.extend({
+  warnings: z.array(Finding).describe('What an import left out or changed'),
+}).meta({ id: 'StoredBlueprint' });
+export type StoredBlueprint = z.infer<typeof StoredBlueprint>;
+
+const LIFERAY_KEY =
+  /^(configuration(Entry)?|\w+Configuration|element(Instances|Definition)|sxpElement|title_i18n|items)$/;
+
+const isLiferayExport = (body: unknown): boolean =>
+  Array.isArray(body) || (isObject(body) && Object.keys(body).some((key) => LIFERAY_KEY.test(key)));
 
 export const putBlueprint = defineOperation({
   name: 'putBlueprint',
   kind: 'command',
-  summary: 'Create or replace a blueprint, which narrows and weights a search',
+  summary: 'Create or replace a blueprint, which narrows and weights a search, or import one from Liferay',
   permission: 'search-settings:write',
-  http: { method: 'PUT', path: '/v1/blueprints/{code}', etag: 'version' },
+  http: {
+    method: 'PUT',
+    path: '/v1/blueprints/{code}',
+    etag: 'version',
+    foreign: { field: 'liferay', recognises: isLiferayExport },
+  },
   input: ByCodeIfMatch.extend({
-    configuration: LiferayPart,
-    elementInstances: LiferayPart,
-    title: Title,
+    title: Title.optional().describe('Required, unless the blueprint is imported'),
     types: Codes.default([]).describe('Only documents of these types; empty means all'),
     filters: Filters.default([]),
     boosts: Boosts.default([]),
-  }),
-  output: BlueprintView,
+    liferay: Json.optional().describe('A Liferay export to import. Over REST it may also be the whole body'),
+  }).refine(
+    ({ liferay, types, filters, boosts }) => liferay === undefined || [types, filters, boosts].flat().length === 0,
+    {
+      path: ['liferay'],
+      error: 'cannot be combined with types, filters or boosts',
+    },
+  ),
+  output: StoredBlueprint,
 });
 
 export const getBlueprint = defineOperation({

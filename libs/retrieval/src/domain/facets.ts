@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from '#kernel';
+import { instantOf } from './instants.js';
 
 export type Facet = string | number | boolean | null;
 
@@ -11,6 +12,9 @@ export function facetOf(value: Json): Facet {
   return typeof value === 'object' ? null : value;
 }
 
+/** Where a field's values lie as instants, if any is a date. No escaped name has a line break. */
+export const instantsKey = (field: string): string => `${escaped(field)}\ninstants`;
+
 /** What blueprints see of a document: each field that has a value, with the list of its values. */
 export function facetsOf(document: {
   type: string | null;
@@ -21,7 +25,10 @@ export function facetsOf(document: {
   return Object.fromEntries(
     fields.flatMap(([name, value]) => {
       const values = (Array.isArray(value) ? value : [value]).filter((item) => item !== null);
-      return values.length > 0 ? [[escaped(name), values.map(facetOf)]] : [];
+      const instants = values.map((item) => instantOf(item) ?? null);
+      const lists: [string, Facet[]][] = values.length > 0 ? [[escaped(name), values.map(facetOf)]] : [];
+      if (instants.some((instant) => instant !== null)) lists.push([instantsKey(name), instants]);
+      return lists;
     }),
   );
 }

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import {
+  parseOrRefuse,
   type ByCode,
   type ByCodeIfMatch,
   type Caller,
@@ -12,12 +13,15 @@ import { CodedThings, Database, Handles, Ledger, pageByCode } from '#platform';
 import {
   BlueprintDefined,
   BlueprintDeleted,
+  BlueprintFields,
   deleteBlueprint,
   getBlueprint,
   listBlueprints,
   putBlueprint,
   type BlueprintView,
+  type StoredBlueprint,
 } from '../contract/index.js';
+import { importBlueprint } from '../domain/liferay-blueprint/import.js';
 import { Blueprints, type BlueprintRow } from '../infra/entities.js';
 
 function view({ code, title, types, filters, boosts, version, updatedAt }: BlueprintRow): BlueprintView {
@@ -34,16 +38,17 @@ export class BlueprintHandlers {
   ) {}
 
   @Handles(putBlueprint)
-  put(caller: Caller, input: InputOf<typeof putBlueprint>): Promise<BlueprintView> {
-    const { code, title, types, filters, boosts } = input;
-    const blueprint = { code, title, types, filters, boosts };
+  put(caller: Caller, input: InputOf<typeof putBlueprint>): Promise<StoredBlueprint> {
+    const { warnings, ...fields } =
+      input.liferay === undefined ? { ...input, warnings: [] } : importBlueprint(input.code, input.liferay);
+    const blueprint = parseOrRefuse(BlueprintFields, { ...fields, title: input.title ?? fields.title });
     return this.db.inTenant(caller, async (tx) => {
       const row = await blueprints.put(this.ledger, tx, blueprint, {
         ifMatch: input.ifMatch,
         event: BlueprintDefined,
         data: blueprint,
       });
-      return view(row);
+      return { ...view(row), warnings };
     });
   }
 

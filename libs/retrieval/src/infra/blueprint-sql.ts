@@ -1,6 +1,7 @@
 import type { Json } from '#kernel';
-import type { BlueprintFields, Filter, Range } from '../contract/index.js';
-import { escaped, facetOf } from '../domain/facets.js';
+import type { BlueprintFields, FieldTest, Filter, Range } from '../contract/index.js';
+import { escaped, facetOf, instantsKey } from '../domain/facets.js';
+import { instantRange } from '../domain/instants.js';
 
 /** Makes a value a parameter of the statement, and gives its place. All that a user wrote goes through it. */
 export type Bind = (value: unknown) => string;
@@ -19,22 +20,43 @@ function hasAnyOf(field: string, values: readonly Json[], bind: Bind): string {
   return `coalesce(${valuesOf(field, bind)} @> ANY (${bind(wanted)}::jsonb[]), false)`;
 }
 
-function hasOneIn(field: string, range: Range, bind: Bind): string {
+/** A field's values as `v`, with the conditions that one is of the range's kind, and that it lies within. */
+function compared(field: string, written: Range, bind: Bind): { values: string; comparable: string; within: string } {
+  const instants = instantRange(written);
+  const range = instants ?? written;
   const tests = OPERATORS.flatMap(([name, operator]) => {
     const bound = range[name];
     if (bound === undefined) return [];
     return typeof bound === 'number'
-      ? `jsonb_typeof(v) = 'number' AND v ${operator} ${bind(JSON.stringify(bound))}::jsonb`
-      : `jsonb_typeof(v) = 'string' AND (v #>> '{}') COLLATE "C" ${operator} ${bind(escaped(bound))}::text`;
+      ? `v ${operator} ${bind(JSON.stringify(bound))}::jsonb`
+      : `(v #>> '{}') COLLATE "C" ${operator} ${bind(escaped(bound))}::text`;
   });
-  return `EXISTS (SELECT FROM jsonb_array_elements(${valuesOf(field, bind)}) v WHERE ${tests.join(' AND ')})`;
+  // A field that holds no date has no instants: it then stands as one value that cannot be compared.
+  const list = instants
+    ? `coalesce(d.facets -> ${bind(instantsKey(field))}::text, CASE WHEN ${valuesOf(field, bind)} IS NOT NULL THEN '[null]'::jsonb END)`
+    : valuesOf(field, bind);
+  const kind = Object.values(range).some((bound) => typeof bound === 'number') ? 'number' : 'string';
+  return {
+    values: `jsonb_array_elements(${list}) v`,
+    comparable: `jsonb_typeof(v) = '${kind}'`,
+    within: tests.join(' AND '),
+  };
 }
 
-function passes({ field, anyOf, noneOf, range, exists }: Filter, bind: Bind): string {
+function holds({ field, anyOf, noneOf, range, notInRange, exists }: FieldTest, bind: Bind): string {
   if (anyOf) return hasAnyOf(field, anyOf, bind);
   if (noneOf) return `NOT ${hasAnyOf(field, noneOf, bind)}`;
-  if (range) return hasOneIn(field, range, bind);
-  return `${valuesOf(field, bind)} IS ${exists ? 'NOT NULL' : 'NULL'}`;
+  const bounds = range ?? notInRange;
+  if (!bounds) return `${valuesOf(field, bind)} IS ${exists ? 'NOT NULL' : 'NULL'}`;
+  const { values, comparable, within } = compared(field, bounds, bind);
+  // A value that cannot be compared passes neither way, so a miswritten one never slips by an exclusion.
+  return range
+    ? `EXISTS (SELECT FROM ${values} WHERE ${comparable} AND ${within})`
+    : `NOT EXISTS (SELECT FROM ${values} WHERE NOT ${comparable} OR ${within})`;
+}
+
+function passes(filter: Filter, bind: Bind): string {
+  return `(${[filter, ...(filter.or ?? [])].map((test) => holds(test, bind)).join(' OR ')})`;
 }
 
 /** The conditions that a blueprint sets for the document `d`. */
