@@ -19,7 +19,7 @@ beforeAll(async () => {
   await defineAgent(admin, 'fetch', [httpNode(target.url)]);
 });
 
-it.each(['serve', 'demo', 'run', 'runs', 'events', 'replay', 'rebuild'])('%s has --help', async (command) => {
+it.each(['serve', 'demo', 'run', 'runs', 'events', 'replay', 'rebuild', 'ingest'])('%s has --help', async (command) => {
   expect(await runledger(command, '--help')).toMatchObject({
     code: 0,
     stdout: expect.stringMatching(/--json.*Exit codes/s),

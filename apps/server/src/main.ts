@@ -1,6 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { readVariables, StartupError } from '#platform/settings';
 import { ApiClient, CommandError } from './cli/api-client.js';
+import type { IngestOptions } from './cli/ingest/ingest.js';
 import { listRuns, replay, run, showEvents, type ListOptions, type RunOptions } from './cli/run-commands.js';
 import { printAside, printJson } from './cli/terminal.js';
 
@@ -8,7 +9,8 @@ const COULD_NOT = 2;
 const EXIT_CODES = `
 Exit codes:
   0  done
-  1  the run failed or was cancelled, or its replay was not verified; a rebuild met something tampered with or lost
+  1  the run failed or was cancelled, or its replay was not verified; a rebuild met something tampered with or lost;
+     an ingest could not load or remove something
   2  the command could not do its work: bad usage or setting, no server, or a refusal`;
 
 interface Connection {
@@ -82,6 +84,18 @@ clientCommand('events <run>', "Print a run's events; with --json, one on each li
 clientCommand('replay <run>', "Check a run's hash chain and replay it").action((id: string, options: Connection) =>
   exitWith(replay(connect(options), id, options)),
 );
+clientCommand('ingest <path>', 'Load a file or folder: text, Markdown, HTML, PDF, DOCX and JSON Lines (also .gz)')
+  .requiredOption('--readers <who>', 'everyone, nobody, or a list such as role:hr,user:ann; repeatable', repeated)
+  .option('--data-source <code>', 'put the documents in this data source, not in the library')
+  .option('--type <type>', "the documents' type")
+  .option('--tag <tag>', 'a tag for each document; repeatable', repeated)
+  .option('--collection <name>', "what the documents belong to (default: the folder's full path)")
+  .option('--take-over', 'replace documents of the same code that belong to another collection, or to none')
+  .option('--prune', "remove the collection's documents whose files or lines are gone")
+  .option('--prune-all', 'prune even if that removes every document that the collection had')
+  .action(async (path: string, options: Connection & IngestOptions) =>
+    exitWith((await import('./cli/ingest/ingest.js')).ingest(connect(options), path, options)),
+  );
 
 try {
   await program.parseAsync();

@@ -27,6 +27,7 @@ export const LIMITS = {
   timeoutMs: 24 * 60 * 60 * 1000,
   documentLength: 2 * MIB,
   fileBytes: 64 * MIB,
+  importLines: 10_000,
   readerSeconds: 60,
   readerBytes: 1024 * MIB,
   crawlPages: 10_000,

@@ -22,6 +22,8 @@ export interface Route {
   foreign?: { field: string; recognises: (body: unknown) => boolean };
   /** The output field that is sent as the ETag. */
   etag?: string;
+  /** The input field that takes the whole body as bytes. The other fields then stand in the query string. */
+  upload?: string;
 }
 
 /** What a client can ask for. REST, OpenAPI and GraphQL are all derived from it. */

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { EventSourceParserStream } from 'eventsource-parser/stream';
 import type { RunEventView } from '#contract/execution';
-import { isObject, messageOf, type Problem } from '#kernel';
+import { isObject, messageOf, RunledgerError, type Problem } from '#kernel';
 
 const LAST_EVENTS = new Set(['RunCompleted', 'RunFailed', 'RunCancelled']);
 const RECONNECTS = 30;
@@ -23,8 +23,12 @@ export class ApiClient {
     readonly key: string,
   ) {}
 
-  async call<Answer>(method: string, path: string, body?: unknown): Promise<Answer> {
-    return (await (await this.send(method, path, body)).json()) as Answer;
+  /** Bytes are sent as they are, anything else as JSON. */
+  async call<Answer>(method: string, path: string, body?: unknown, headers?: Record<string, string>): Promise<Answer> {
+    const response = await this.send(method, path, body, headers);
+    return (await response.json().catch((error: unknown) => {
+      throw new CommandError(`${this.url} gave no whole answer in JSON: ${messageOf(error)}`);
+    })) as Answer;
   }
 
   /** A run's events until its last. A broken connection is taken up again where it broke. */
@@ -63,7 +67,7 @@ export class ApiClient {
     const request = {
       method,
       headers: { authorization: `Bearer ${this.key}`, ...headers },
-      body: JSON.stringify(body),
+      body: body instanceof Uint8Array ? (body as Uint8Array<ArrayBuffer>) : JSON.stringify(body),
     };
     const response = await fetch(this.url + path, request).catch((error: unknown) => {
       const cause =
@@ -74,6 +78,10 @@ export class ApiClient {
     const problem: unknown = await response.json().catch(() => undefined);
     if (isObject(problem) && typeof problem.detail === 'string')
       throw new CommandError(problem.detail, problem as Problem);
+    if (response.status === 413) {
+      const refusal = new RunledgerError('too-large', `A proxy at ${this.url} refuses a body of this size`);
+      throw new CommandError(refusal.message, refusal.toProblem());
+    }
     throw new CommandError(`${this.url} answered with status ${response.status}; is it a Runledger server?`);
   }
 }

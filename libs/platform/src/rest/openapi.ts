@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { distinct, Problem, type RoutedOperation } from '#kernel';
 import { HEADER_OF, inputLayout, type InputField, type JsonSchema } from './input-layout.js';
 import { streamBeside } from './routes.js';
+import { UPLOAD_BODY, uploadParameters } from './upload.js';
 
 /** Gives the schemas of replies, and gathers those with an id as components. */
 class Components {
@@ -52,7 +53,10 @@ function requestBody(fields: InputField[]): object | undefined {
 }
 
 function describe(operation: RoutedOperation, stream: RoutedOperation | undefined, components: Components): object {
-  const fields = inputLayout(operation).map((field) => components.ofInput(field));
+  const { upload } = operation.http;
+  const fields = (upload ? uploadParameters(operation) : inputLayout(operation)).map((field) =>
+    components.ofInput(field),
+  );
   const streamHeaders = stream ? inputLayout(stream).filter((field) => field.place === 'header') : [];
   const json = { 'application/json': { schema: components.refer(operation.output) } };
   const live = stream && { 'text/event-stream': { schema: { type: 'string', description: stream.summary } } };
@@ -62,7 +66,7 @@ function describe(operation: RoutedOperation, stream: RoutedOperation | undefine
     description: `Permission: \`${operation.permission}\`.`,
     tags: [tagOf(operation)],
     parameters: [...fields, ...streamHeaders].flatMap(parameter),
-    requestBody: requestBody(fields),
+    requestBody: upload ? UPLOAD_BODY : requestBody(fields),
     responses: {
       200: { description: 'Done', content: { ...json, ...live } },
       202: operation.kind === 'command' ? { description: 'Stored, but not yet in force', content: json } : undefined,

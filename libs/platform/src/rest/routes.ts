@@ -3,6 +3,7 @@ import { authorise, isObject, type Principal, type RoutedOperation } from '#kern
 import type { Dispatcher } from '../dispatch/dispatcher.js';
 import { sendEventStream } from './event-stream.js';
 import { inputReader } from './request-input.js';
+import { UPLOAD_OPTIONS, uploadReader } from './upload.js';
 
 /** Emitted on each open response when the process begins to stop. */
 export const STOPPING = 'runledger:stopping';
@@ -26,13 +27,14 @@ function addRoute(
   operation: RoutedOperation,
   stream: RoutedOperation | undefined,
 ): void {
-  const { method, path, etag } = operation.http;
-  const readInput = inputReader(operation);
+  const { method, path, etag, upload } = operation.http;
+  const readInput = upload ? uploadReader(operation, upload) : inputReader(operation);
   const live = stream && { operation: stream, readInput: inputReader(stream) };
 
   app.route({
     method,
     url: path.replace(/\{(\w+)\}/g, ':$1'),
+    ...(upload && UPLOAD_OPTIONS),
     // Before the body is read, so that a stranger cannot make us hold one.
     onRequest: async (request) => {
       const principal = await dispatcher.authenticate(request.headers.authorization);

@@ -17,6 +17,7 @@ import {
 import { Readers } from './readers.js';
 
 const URL_LENGTH = 2000;
+export const PATH_LENGTH = 2000;
 /** Every version's fields stay in the ledger, and a blueprint reads them for each candidate of a search. */
 const FIELDS_LENGTH = 64 * 1024;
 
@@ -66,6 +67,19 @@ export type DocumentSummary = z.infer<typeof DocumentSummary>;
 export const DocumentView = DocumentSummary.extend({ text: z.string() }).meta({ id: 'Document' });
 export type DocumentView = z.infer<typeof DocumentView>;
 
+/** What a client says about a document, other than its title and text. */
+export const DocumentMetadata = z.strictObject({
+  url: Link.nullish(),
+  type: Code.nullish(),
+  tags: Codes.default([]),
+  fields: Fields.optional(),
+  dataSource: Code.nullish().describe('Without one, the document lies in the library'),
+  readers: Readers,
+});
+export type DocumentMetadata = z.infer<typeof DocumentMetadata>;
+
+export const Collection = z.string().min(1).max(PATH_LENGTH);
+
 export const putDocument = defineOperation({
   name: 'putDocument',
   kind: 'command',
@@ -75,14 +89,22 @@ export const putDocument = defineOperation({
   input: ByCodeIfMatch.extend({
     title: Title,
     text: z.string().describe(`At most ${LIMITS.documentLength} characters`),
-    url: Link.nullish(),
-    type: Code.nullish(),
-    tags: Codes.default([]),
-    fields: Fields.optional(),
-    dataSource: Code.nullish().describe('Without one, the document lies in the library'),
-    readers: Readers,
+    ...DocumentMetadata.shape,
   }),
   output: DocumentView,
+});
+
+export const putDocumentMetadata = defineOperation({
+  name: 'putDocumentMetadata',
+  kind: 'command',
+  summary: "Replace a document's readers and other metadata, and keep its text and origin",
+  permission: 'documents:write',
+  http: { method: 'PUT', path: '/v1/documents/{code}/metadata', etag: 'version' },
+  input: ByCodeIfMatch.extend({
+    title: Title.optional().describe('Without one, the title stays'),
+    ...DocumentMetadata.shape,
+  }),
+  output: DocumentSummary,
 });
 
 export const getDocument = defineOperation({
@@ -101,7 +123,10 @@ export const listDocuments = defineOperation({
   summary: 'List the documents that the caller may read, without their text',
   permission: 'documents:read',
   http: { method: 'GET', path: '/v1/documents' },
-  input: PageRequest.extend({ dataSource: Code.optional().describe('Only the documents of this data source') }),
+  input: PageRequest.extend({
+    dataSource: Code.optional().describe('Only the documents of this data source'),
+    collection: Collection.optional().describe('Only those whose origin is this collection'),
+  }),
   output: pageSchema(DocumentSummary),
 });
 

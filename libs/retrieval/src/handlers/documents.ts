@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { ArrayOverlap, MoreThan } from 'typeorm';
+import { ArrayOverlap, MoreThan, Raw } from 'typeorm';
 import {
   actsAs,
   notFound,
@@ -19,21 +19,20 @@ import {
   getDocument,
   listDocuments,
   putDocument,
+  putDocumentMetadata,
   type DocumentSummary,
   type DocumentView,
-  type Readers,
 } from '../contract/index.js';
 import { keysOf, mayOpen } from '../domain/readers.js';
 import { findWithText, LOST_BODY } from '../infra/document-store.js';
 import { Documents, type DocumentRow } from '../infra/entities.js';
 import { ReaderNames } from '../infra/reader-names.js';
+import { filled, requireReplaceable, summary } from './document-rules.js';
 import { DocumentWriter } from './document-writer.js';
 
-function summary(row: DocumentRow, readers: Readers): DocumentSummary {
-  const { code, title, url, type, tags, fields, dataSource, origin, version } = row;
-  const updatedAt = row.updatedAt.toISOString();
-  return { code, title, url, type, tags, fields, dataSource, readers, origin, version, updatedAt };
-}
+/** The column is JSON as text, in which these quotes can stand nowhere but around this field. */
+const inCollection = (collection: string) =>
+  Raw((origin) => `strpos(${origin}, :field) > 0`, { field: `"collection":${JSON.stringify(collection)}` });
 
 @Injectable()
 export class DocumentHandlers {
@@ -45,23 +44,37 @@ export class DocumentHandlers {
 
   @Handles(putDocument)
   async put(caller: Caller, input: InputOf<typeof putDocument>): Promise<DocumentView> {
-    const { code, title, text, url = null, type = null, tags, fields = {}, dataSource = null } = input;
+    const { code, title, text } = input;
     const readers = await this.names.withIds(caller.tenant, input.readers);
     const written = await this.writer.put(caller, {
-      fields: { code, title, url, type, tags, fields, dataSource, readers, origin: null },
+      fields: { code, title, ...filled(input), readers, origin: null },
       text,
-      check: (before) => {
-        // Before If-Match, whose refusal tells the version.
-        if (before && !mayOpen(caller.user, before.audience))
-          throw new RunledgerError(
-            'not-found',
-            `There is no document "${code}" that you may replace; use another code`,
-          );
-        requireMatch(input.ifMatch, before?.version);
-      },
+      check: (before) => requireReplaceable(caller, before, input.ifMatch),
     });
     await this.writer.searchable(caller.tenant, [written]);
     return { ...summary(written.row, input.readers), text };
+  }
+
+  @Handles(putDocumentMetadata)
+  async putMetadata(caller: Caller, input: InputOf<typeof putDocumentMetadata>): Promise<DocumentSummary> {
+    const { code } = input;
+    const readers = await this.names.withIds(caller.tenant, input.readers);
+    const [{ title, origin, version }, text] = await this.open(caller, code);
+    if (origin?.kind === 'crawl')
+      throw new RunledgerError('conflict', `The document "${code}" is a crawled page; change its data source instead`);
+    const written = await this.writer.put(caller, {
+      fields: { code, title: input.title ?? title, ...filled(input), readers, origin },
+      text,
+      onlyChanges: true,
+      check: (before) => {
+        requireReplaceable(caller, before, input.ifMatch);
+        // Else the text that was read above would take the place of a newer one.
+        if (before?.version !== version)
+          throw new RunledgerError('conflict', `The document "${code}" changed meanwhile; try again`);
+      },
+    });
+    await this.writer.searchable(caller.tenant, [written]);
+    return summary(written.row, input.readers);
   }
 
   @Handles(deleteDocument)
@@ -75,22 +88,19 @@ export class DocumentHandlers {
 
   @Handles(getDocument)
   async get(caller: Caller, { code }: ByCode): Promise<DocumentView> {
-    const found = await this.db.inTenant(caller, (tx) => findWithText(tx, code));
-    if (!found || !mayOpen(caller.user, found[0].audience)) throw notFound('document', code);
-    const [row, text] = found;
-    if (row.body === LOST_BODY)
-      throw new RunledgerError('tampered', `The text of the document "${code}" was lost or changed; put it again`);
+    const [row, text] = await this.open(caller, code);
     const show = await this.names.withCodes(caller.tenant, [row]);
     return { ...summary(row, show(row.readers)), text };
   }
 
   @Handles(listDocuments)
   async list(caller: Caller, input: InputOf<typeof listDocuments>): Promise<Page<DocumentSummary>> {
-    const { limit, after = '', dataSource } = input;
+    const { limit, after = '', dataSource, collection } = input;
     const where = {
       tenant: caller.tenant,
       code: MoreThan(after),
       ...(dataSource !== undefined && { dataSource }),
+      ...(collection !== undefined && { origin: inCollection(collection) }),
       ...(!actsAs(caller.user, 'admin') && { audience: ArrayOverlap(keysOf(caller.user)) }),
     };
     const rows = await this.db.inTenant(caller, (tx) =>
@@ -103,5 +113,13 @@ export class DocumentHandlers {
       (row) => row.code,
       (row) => summary(row, show(row.readers)),
     );
+  }
+
+  private async open(caller: Caller, code: string): Promise<[DocumentRow, string]> {
+    const found = await this.db.inTenant(caller, (tx) => findWithText(tx, code));
+    if (!found || !mayOpen(caller.user, found[0].audience)) throw notFound('document', code);
+    if (found[0].body === LOST_BODY)
+      throw new RunledgerError('tampered', `The text of the document "${code}" was lost or changed; put it again`);
+    return found;
   }
 }

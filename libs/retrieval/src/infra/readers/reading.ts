@@ -1,6 +1,7 @@
 import { LIMITS, RunledgerError, type Finding } from '#kernel';
+import type { FileFormat } from '../../contract/index.js';
 
-export type FileFormat = 'text' | 'markdown' | 'html' | 'pdf' | 'docx';
+export type { FileFormat };
 
 export interface How {
   format: FileFormat;

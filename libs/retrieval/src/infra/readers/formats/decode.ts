@@ -37,12 +37,17 @@ function decodeAs(bytes: Uint8Array, encoding: string): string {
   }
 }
 
-/** UTF-8 unless something else is declared: nothing is guessed. Lines end in LF. */
-export function decode(bytes: Uint8Array, charset = 'UTF-8'): string {
+/** Refuses what the first bytes of a file show not to be text that is read. */
+export function requireTextStart(bytes: Uint8Array): void {
   const head = headOf(bytes);
   const other = NOT_READ.find(([mark]) => mark.test(head));
   if (other) throw refuse(other[1]);
-  const encoding = head.startsWith('\xef\xbb\xbf') ? 'UTF-8' : labelToName(charset);
+}
+
+/** UTF-8 unless something else is declared: nothing is guessed. Lines end in LF. */
+export function decode(bytes: Uint8Array, charset = 'UTF-8'): string {
+  requireTextStart(bytes);
+  const encoding = headOf(bytes).startsWith('\xef\xbb\xbf') ? 'UTF-8' : labelToName(charset);
   if (!encoding || encoding === 'replacement' || encoding.startsWith('UTF-16'))
     throw refuse(`declared to be ${charset}, which is not read`);
 
