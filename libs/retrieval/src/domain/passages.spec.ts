@@ -1,49 +1,64 @@
 import fc from 'fast-check';
-import { PASSAGE_LENGTH, passagesOf } from './passages.js';
+import { passagesOf, sectionOf } from './passages.js';
+import { PASSAGE_LENGTH } from './pieces.js';
 
-const sentences = (count: number, subject: string) =>
-  Array.from({ length: count }, (_, n) => `The ${subject} rule number ${n} holds for all.`).join(' ');
+const cited = (text: string, title = 'Handbook') =>
+  passagesOf(text).map((cut) => [cut.text, sectionOf(title, cut) ?? cut.page]);
 
 describe('passagesOf', () => {
-  it('keeps a short text whole, and gives an empty text one passage', () => {
-    expect(passagesOf('One.\n\nTwo.\n')).toEqual(['One.\n\nTwo.']);
-    expect(passagesOf(' \n')).toEqual(['']);
-  });
+  const BOOK = '# Handbook\n\nWelcome.\n\n## Leave\n\n### Parents ###\nSixteen weeks.\n\n## Pay\nMonthly.\n';
 
-  it('cuts between paragraphs, and before a heading where it can', () => {
-    const [a, b] = [sentences(30, 'first'), sentences(45, 'second')];
-    expect(passagesOf(`${a}\n\n${b}`)).toEqual([a, b]);
-    const section = `## Next\n\n${sentences(8, 'third')}\n\n${sentences(37, 'fourth')}`;
-    expect(passagesOf(`${a}\n\n${section}`)).toEqual([a, section]);
-  });
-
-  it.each([
-    [sentences(400, 'long'), /^The .*all\.$/],
-    ['休暇は年に二十日です。'.repeat(900), /^休暇.*。$/],
-  ])('cuts a long paragraph between sentences (%#)', (text, whole) => {
-    const passages = passagesOf(text);
-    expect(passages.length).toBeGreaterThan(3);
-    for (const passage of passages) expect(passage).toMatch(whole);
+  it('cuts at headings, and keeps a heading with nothing under it with what follows', () => {
+    expect(cited(BOOK)).toEqual([
+      ['# Handbook\n\nWelcome.', undefined],
+      ['## Leave\n\n### Parents ###\nSixteen weeks.', 'Leave > Parents'],
+      ['## Pay\nMonthly.', 'Pay'],
+    ]);
+    expect(cited(BOOK, 'Rules')[2]?.[1]).toBe('Handbook > Pay');
   });
 
   it('gives the same passages for CRLF and a byte order mark', () => {
-    const text = Array.from({ length: 30 }, (_, n) => `Part ${n}\n${sentences(7, 'same')}`).join('\n\n');
-    expect(passagesOf(`\ufeff${text.replaceAll('\n', '\r\n')}`)).toEqual(passagesOf(text));
+    expect(passagesOf(`\ufeff${BOOK.replaceAll('\n', '\r\n')}`)).toEqual(passagesOf(BOOK));
   });
 
-  it('does not part an emoji when there is nowhere else to cut', () => {
-    for (const passage of passagesOf('👩🏽‍🚀'.repeat(1001))) expect(passage.replaceAll('👩🏽‍🚀', '')).toBe('');
+  it('takes no comment in code, hashtag or indented line for a heading', () => {
+    const text = '## Setup\n````sh\n```\n# install\n````\n#tag\n # of staff\n```a``` b';
+    expect(cited(`${text}\n## Use\nRun it.`)).toEqual([
+      [text, 'Setup'],
+      ['## Use\nRun it.', 'Use'],
+    ]);
+  });
+
+  it('counts pages, blank ones too', () => {
+    expect(cited('\fTwo.\f\n\fFour.\f')).toEqual([
+      ['Two.', 2],
+      ['Four.', 4],
+    ]);
+  });
+
+  it('gives each piece of a long section its place', () => {
+    const cuts = passagesOf(`One.\f# Rules\n${'This rule holds for all. '.repeat(300)}`).slice(1);
+    expect(cuts).toHaveLength(4);
+    for (const cut of cuts) expect(cut).toMatchObject({ page: 2, headings: ['Rules'] });
+  });
+
+  it('gives an empty text one passage', () => {
+    expect(cited(' \n\f')).toEqual([['', undefined]]);
+  });
+
+  it('joins the short sections of a text that has very many', () => {
+    expect(passagesOf('# a\nb\n'.repeat(100_000))).toHaveLength(2000);
   });
 
   it('loses nothing but white space, and keeps within the length', () => {
-    const piece = fc.tuple(fc.constantFrom('a', ' ', '. ', '\n', '\n\n', '😀', '\u0301', '字', '\0'), fc.nat(1500));
+    const unit = fc.constantFrom('word. ', '\n', '\f', '\n# a\n', '\n### b\n', '\n```\n', '😀');
     const bare = (text: string) => text.replace(/\s/g, '');
     fc.assert(
-      fc.property(fc.array(piece), (pieces) => {
-        const text = pieces.map(([unit, times]) => unit.repeat(times)).join('');
-        const passages = passagesOf(text);
-        expect(bare(passages.join(''))).toBe(bare(text));
-        expect(passages.filter((p) => p.length > PASSAGE_LENGTH || !p.isWellFormed())).toEqual([]);
+      fc.property(fc.array(fc.tuple(unit, fc.constantFrom(1, 2, 700))), (pieces) => {
+        const text = pieces.map(([piece, times]) => piece.repeat(times)).join('');
+        const texts = passagesOf(text).map((cut) => cut.text);
+        expect(bare(texts.join(''))).toBe(bare(text));
+        expect(texts.filter((each) => each.length > PASSAGE_LENGTH)).toEqual([]);
       }),
       { seed: 5 },
     );

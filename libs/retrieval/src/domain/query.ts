@@ -8,7 +8,7 @@ import { stopwords as russian } from '@orama/stopwords/russian';
 import { stopwords as spanish } from '@orama/stopwords/spanish';
 import { distinct } from '#kernel';
 import { characterPairs, termsOfWord, withoutStopWords } from './analyser.js';
-import { passagesOf } from './passages.js';
+import { piecesOf } from './pieces.js';
 import { dictionaryWords, foldCase, isCjk, wordsOf } from './words.js';
 
 /** Of a longer query, only this much of each end is read. That is where a message has its question. */
@@ -49,7 +49,7 @@ function termsOf(word: string): string[] {
 /** The distinct terms that a query looks for. */
 export function queryTerms(query: string): string[] {
   const read = query.length > 2 * END_LENGTH ? `${query.slice(0, END_LENGTH)}\n${query.slice(-END_LENGTH)}` : query;
-  const all = passagesOf(read)
+  const all = piecesOf(read)
     .flatMap(wordsOf)
     .flatMap((word) => (isCjk(word) ? dictionaryWords(word) : [word]));
   const foreign = stopWordsFor(all);
