@@ -80,6 +80,8 @@ export class Retrieval1798156800005 extends SqlMigration {
       entry bigint NOT NULL,
       position int NOT NULL,
       length int NOT NULL,
+      page int,
+      section text,
       text text NOT NULL,
       terms text[] NOT NULL,
       PRIMARY KEY (tenant, entry, position)

@@ -12,6 +12,8 @@ import { Crawls1798156800011 } from './0011-crawls.js';
 import { ConnectedSite1798156800012 } from './0012-connected-site.js';
 import { Vectors1798156800013 } from './0013-vectors.js';
 
+export { ENABLE_VECTORS } from './0013-vectors.js';
+
 export const MIGRATIONS = [
   Platform1798156800001,
   Identity1798156800002,

@@ -16,8 +16,9 @@ export async function freePort() {
   return port;
 }
 
-/** Debian keeps the server's programs off the PATH. */
+/** Debian keeps the server's programs off the PATH. POSTGRES_BIN names the folder of another build. */
 function program(name) {
+  if (process.env.POSTGRES_BIN) return join(process.env.POSTGRES_BIN, name);
   const versions = existsSync(DEBIAN) ? readdirSync(DEBIAN).sort((a, b) => b - a) : [];
   return versions.map((version) => join(DEBIAN, version, 'bin', name)).find(existsSync) ?? name;
 }

@@ -16,7 +16,9 @@ const { tokenizer, model } = await pipeline('feature-extraction', values.model, 
 
 /** One text at a time: padding a batch costs more than it saves on a CPU. */
 async function embed(text) {
-  const { last_hidden_state: tokens } = await model(tokenizer(text, { truncation: true, max_length: Number(values.tokens) }));
+  const { last_hidden_state: tokens } = await model(
+    tokenizer(text, { truncation: true, max_length: Number(values.tokens) }),
+  );
   return tokens.mean(1).normalize(2, -1).tolist()[0];
 }
 
@@ -28,7 +30,8 @@ async function answer(request) {
 }
 
 const server = createServer((request, response) => {
-  const send = (status, body) => response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
+  const send = (status, body) =>
+    response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
   answer(request).then(
     (body) => send(200, body),
     ({ message }) => send(400, { error: { message } }),

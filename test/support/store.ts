@@ -45,7 +45,8 @@ export async function postgresSql(url: string, ...scripts: string[]) {
 }
 
 const EMBEDDED_SQL = `(async () => {
-  const db = await require('@electric-sql/pglite').PGlite.create(process.argv[1]);
+  const { vector } = require('@electric-sql/pglite-pgvector');
+  const db = await require('@electric-sql/pglite').PGlite.create(process.argv[1], { extensions: { vector } });
   const results = [];
   for (const script of JSON.parse(require('fs').readFileSync(0, 'utf8'))) {
     results.push(await db.exec(script).then((all) => all.at(-1).rows, (error) => error.message));

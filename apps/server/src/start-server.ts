@@ -3,7 +3,7 @@ import { Module, type INestApplicationContext } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { CqrsModule } from '@nestjs/cqrs';
 import type { FastifyInstance } from 'fastify';
-import { MIGRATIONS } from '#migrations';
+import { ENABLE_VECTORS, MIGRATIONS } from '#migrations';
 import {
   BackgroundLoop,
   Database,
@@ -54,6 +54,7 @@ async function openDatabase(
     setting: env.DATABASE_MIGRATION_URL ? 'DATABASE_MIGRATION_URL' : own,
     appLogin: await db.login(),
     migrations: MIGRATIONS,
+    options: env.OPENAI_EMBEDDING_MODEL ? [{ setting: 'OPENAI_EMBEDDING_MODEL', sql: ENABLE_VECTORS }] : [],
   });
   if (embedded) {
     const vacuum = new BackgroundLoop('Vacuum', VACUUM_MS, log, () => db.vacuum().then(() => false));

@@ -2,6 +2,7 @@
 import { existsSync, renameSync, rmSync } from 'node:fs';
 import { parentPort, workerData } from 'node:worker_threads';
 import { PGlite } from '@electric-sql/pglite';
+import { vector } from '@electric-sql/pglite-pgvector';
 import { PGLiteSocketServer } from '@electric-sql/pglite-socket';
 
 const { folder, socket } = workerData as { folder: string; socket: string };
@@ -14,7 +15,7 @@ if (!existsSync(folder)) {
   renameSync(unfinished, folder);
 }
 
-const db = await PGlite.create(folder);
+const db = await PGlite.create(folder, { extensions: { vector } });
 // The pool holds one connection. The second place lets it reconnect while the old one is still closing.
 const server = new PGLiteSocketServer({ db, path: socket, maxConnections: 2 });
 await server.start();

@@ -13,6 +13,8 @@ export interface MigrationPlan {
   /** The login that the application uses; it is made a member of the application's role. */
   appLogin: string;
   migrations: (new () => MigrationInterface)[];
+  /** What only some settings need of the schema. Each script runs at every start, after the migrations. */
+  options: { setting: string; sql: string }[];
 }
 
 async function requireSuitableServer(runner: QueryRunner): Promise<void> {
@@ -44,7 +46,11 @@ async function provideAppRole(runner: QueryRunner, login: string): Promise<void>
     END $$`);
 }
 
-async function migrateLocked(source: DataSource, runner: QueryRunner, appLogin: string): Promise<void> {
+async function migrateLocked(
+  source: DataSource,
+  runner: QueryRunner,
+  { appLogin, options }: MigrationPlan,
+): Promise<void> {
   await requireSuitableServer(runner);
   await runner.startTransaction();
   // A process that freezes here must not keep every other from starting.
@@ -58,16 +64,22 @@ async function migrateLocked(source: DataSource, runner: QueryRunner, appLogin: 
   const unknown = (await executor.getExecutedMigrations()).find(({ name }) => !known.has(name));
   if (unknown) throw new Error(`the schema is too new for this release of Runledger (migration ${unknown.name})`);
   await executor.executePendingMigrations();
+  for (const { setting, sql } of options) {
+    await runner
+      .query(sql)
+      .catch((error: unknown) => Promise.reject(new StartupError(`${setting}: ${messageOf(error)}`)));
+  }
   await runner.commitTransaction();
 }
 
-export async function migrate({ url, setting, appLogin, migrations }: MigrationPlan): Promise<void> {
+export async function migrate(plan: MigrationPlan): Promise<void> {
+  const { url, setting, migrations } = plan;
   const source = new DataSource({ type: 'postgres', url, migrations, schema: 'platform', poolSize: 1 });
   try {
     await source.initialize();
-    await migrateLocked(source, source.createQueryRunner(), appLogin);
+    await migrateLocked(source, source.createQueryRunner(), plan);
   } catch (error) {
-    throw new StartupError(`${setting}: ${messageOf(error)}`);
+    throw error instanceof StartupError ? error : new StartupError(`${setting}: ${messageOf(error)}`);
   } finally {
     if (source.isInitialized) await source.destroy();
   }

@@ -68,6 +68,9 @@ const Environment = z.object({
   OPENAI_BASE_URL: webAddress.optional(),
   OPENAI_API_KEY: z.string().optional(),
   OPENAI_MODEL: z.string().optional(),
+  OPENAI_EMBEDDING_MODEL: z.string().optional(),
+  OPENAI_EMBEDDING_BASE_URL: webAddress.optional(),
+  OPENAI_EMBEDDING_API_KEY: z.string().optional(),
 });
 export type Environment = z.output<typeof Environment>;
 type SettingName = keyof Environment;
@@ -82,7 +85,9 @@ const NEEDS: readonly (readonly [given: SettingName, ...anyOf: SettingName[]])[]
   ['KAFKA_SASL_MECHANISM', 'KAFKA_SASL_USERNAME'],
   ['KAFKA_SASL_USERNAME', 'KAFKA_SASL_PASSWORD'],
   ['KAFKA_SASL_PASSWORD', 'KAFKA_SASL_USERNAME'],
-  ['OPENAI_BASE_URL', 'OPENAI_MODEL'],
+  ['OPENAI_BASE_URL', 'OPENAI_MODEL', 'OPENAI_EMBEDDING_MODEL'],
+  ['OPENAI_EMBEDDING_MODEL', 'OPENAI_API_KEY', 'OPENAI_BASE_URL', 'OPENAI_EMBEDDING_BASE_URL'],
+  ['OPENAI_EMBEDDING_API_KEY', 'OPENAI_EMBEDDING_BASE_URL'],
   ['OPENAI_MODEL', 'OPENAI_API_KEY', 'OPENAI_BASE_URL'],
 ];
 

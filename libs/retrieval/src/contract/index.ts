@@ -4,5 +4,6 @@ export * from './data-sources.js';
 export * from './documents.js';
 export * from './files.js';
 export * from './passages.js';
+export * from './ranking.js';
 export * from './readers.js';
 export * from './search.js';

@@ -1,4 +1,5 @@
 import { defineQuestion } from '#kernel';
+import type { SearchWarning } from './ranking.js';
 
 export interface Passage {
   document: string;
@@ -12,11 +13,6 @@ export interface Passage {
   section?: string;
   /** The connected site that found it. Then `document` names nothing that is stored here, and `version` is 0. */
   site?: string;
-}
-
-export interface SearchWarning {
-  code: string;
-  message: string;
 }
 
 /** A connected site, and what a call to it needs. */

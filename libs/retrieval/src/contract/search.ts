@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { onBehalfOf } from '#contract/identity';
 import { Code, Codes, defineOperation, LIMITS } from '#kernel';
+import { ScoreExplanation, SearchExplanation, SearchMode, SearchWarning } from './ranking.js';
 
 /** What a node's search keeps, and any other search by default: this many results, none of which scores less. */
 export const NODE_RESULTS = 5;
@@ -17,10 +18,9 @@ const SearchResult = z
     page: z.int().optional(),
     section: z.string().optional(),
     site: z.string().optional().describe('The connected site that found it; absent for a document stored here'),
+    explanation: ScoreExplanation.optional(),
   })
   .meta({ id: 'Passage' });
-
-const Warning = z.object({ code: z.string(), message: z.string() }).meta({ id: 'SearchWarning' });
 
 export const search = defineOperation({
   name: 'search',
@@ -35,7 +35,14 @@ export const search = defineOperation({
     local: z.boolean().default(false).describe("Search the tenant's own library even though a site is connected"),
     limit: z.int().min(1).max(LIMITS.searchResults).default(NODE_RESULTS),
     minScore: z.number().min(0).default(CUT_OFF),
+    mode: SearchMode.optional().describe('By default hybrid, where there is an embedding model and it answers'),
+    explain: z.boolean().default(false).describe('Say how each score comes about, and what was removed'),
     onBehalfOf,
   }),
-  output: z.object({ items: z.array(SearchResult), warnings: z.array(Warning).optional() }),
+  output: z.object({
+    items: z.array(SearchResult),
+    mode: SearchMode.optional().describe('Absent when the connected site was searched'),
+    warnings: z.array(SearchWarning).optional(),
+    explanation: SearchExplanation.optional(),
+  }),
 });

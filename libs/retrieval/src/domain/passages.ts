@@ -37,7 +37,10 @@ function* blocksOf(text: string): Generator<Block> {
   for (const { 0: line, index: start } of text.matchAll(/[^\n\f]+|\f/g)) {
     const [, marks, name] = (fence ? undefined : HEADING.exec(line)) ?? [];
     if (marks && name) {
-      outline = [...outline.filter(({ level }) => level < marks.length), { level: marks.length, name: headingText(name) }];
+      outline = [
+        ...outline.filter(({ level }) => level < marks.length),
+        { level: marks.length, name: headingText(name) },
+      ];
       yield block;
       block = { start, page: block.page, headings: outline.map((heading) => heading.name), hasBody: false };
     } else if (line === '\f') {

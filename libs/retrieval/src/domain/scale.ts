@@ -1,6 +1,7 @@
 import { LIMITS } from '#kernel';
 import { CUT_OFF } from '../contract/index.js';
 import { countTerms } from './analyser.js';
+import type { Calibration } from './meaning.js';
 
 export const BM25 = {
   k1: 1.2,
@@ -80,4 +81,13 @@ export function weighTerms(totals: Totals, query: readonly TermFrequency[]): Wei
     bySize(1.6, 2.2) * unit,
   );
   return weights.map(({ term, weight }) => ({ term, weight: (weight * CUT_OFF) / enough }));
+}
+
+/** What the similarity of a typical question and its answer adds. By meaning alone, a little less passes the cut-off. */
+const TYPICAL_MEANING = 7;
+
+/** Similarity adds nothing up to `zero`, a third of the way from unrelated to related, and `slope` for each unit above. */
+export function meaningScale({ unrelated, related }: Calibration): { zero: number; slope: number } {
+  const zero = unrelated + (related - unrelated) / 3;
+  return { zero, slope: TYPICAL_MEANING / (related - zero) };
 }

@@ -8,6 +8,7 @@ import { digestOfBody, findDocument, removeDocument, storeBody, storeDocument } 
 import type { DocumentRow } from '../infra/entities.js';
 import { analyse, IndexWriter } from '../infra/index-writer.js';
 import { holdDataSource } from '../infra/references.js';
+import { Embedder } from './embedder.js';
 
 /** Runs in the write's transaction, with the document locked. It throws to refuse the write. */
 export type Check = (before: DocumentRow | null, tx: Transaction) => void | Promise<void>;
@@ -42,6 +43,7 @@ export class DocumentWriter {
   constructor(
     private readonly db: Database,
     private readonly ledger: Ledger,
+    private readonly embedder: Embedder,
   ) {}
 
   async put(scope: Scope, { fields, text, check, onlyChanges }: Write): Promise<Written> {
@@ -61,12 +63,12 @@ export class DocumentWriter {
       if (dataSource !== null) await holdDataSource(tx, dataSource);
       const appended = await stream.append(DocumentStored, document, { document: code });
 
-      if (before && !indexed) await index.remove(before.entry);
-      const entry = indexed ? before.entry : await index.add(code, analysis);
+      const entry = indexed ? before.entry : await index.add(code, analysis, before?.entry);
       const row = { ...document, ...appended, tenant: tx.tenant, audience: audienceOf(fields.readers), entry };
       await storeDocument(tx, row);
       if (before?.body !== body) await storeBody(tx, code, body, text);
       await index.finish();
+      if (!indexed) tx.afterCommit(() => this.embedder.wake());
       return { row, outcome: before ? 'updated' : 'created' };
     });
   }
@@ -88,7 +90,10 @@ export class DocumentWriter {
   }
 
   /** Waits, for a few seconds at most, until these documents are found by their meaning too. */
-  searchable(_tenant: string, _written: readonly Written[]): Promise<void> {
-    return Promise.resolve();
+  searchable(tenant: string, written: readonly Written[]): Promise<void> {
+    return this.embedder.caughtUp(
+      tenant,
+      written.flatMap(({ row, outcome }) => (outcome === 'unchanged' ? [] : row.entry)),
+    );
   }
 }

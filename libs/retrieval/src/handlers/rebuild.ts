@@ -42,8 +42,7 @@ function restoreDocument(rebuild: Rebuild, code: string, ready?: Content & { ana
     const row = { ...last.data, ...last.appended, tenant: tx.tenant, audience: audienceOf(readers) };
     const index = new IndexWriter(tx);
     if (ready?.body === body && ready.title === title) {
-      if (old) await index.remove(old);
-      await storeDocument(tx, { ...row, entry: await index.add(code, ready.analysis) });
+      await storeDocument(tx, { ...row, entry: await index.add(code, ready.analysis, old) });
       await index.finish();
       return undefined;
     }

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { connectedSite, currentUser } from '#contract/identity';
-import { RunledgerError, type Caller, type InputOf, type OutputOf } from '#kernel';
+import { invalid, RunledgerError, type Caller, type InputOf, type OutputOf } from '#kernel';
 import { Answers, Handles, Questions } from '#platform';
 import {
   CUT_OFF,
@@ -30,8 +30,13 @@ export class SearchHandlers {
     gone: AbortSignal,
   ): Promise<OutputOf<typeof search>> {
     const url = local || input.dataSources.length > 0 ? undefined : await this.questions.ask(connectedSite, { tenant });
-    if (url !== undefined) return this.site.run({ url, token, signal: gone }, input);
-    return this.index.run(tenant, user, input.query, [input]);
+    if (url === undefined) return this.index.run(tenant, user, input, [input]);
+    const field = input.explain ? 'explain' : input.mode && 'mode';
+    if (field) {
+      const message = `${field}: the connected site ranks by itself; add "local": true to search the library that is stored here`;
+      throw invalid([{ code: 'invalid-field', message, field }]);
+    }
+    return this.site.run({ url, token, signal: gone }, input);
   }
 
   @Answers(findPassages)
@@ -45,7 +50,7 @@ export class SearchHandlers {
     ];
     // The site comes last: a search that fails for want of our own database is made again.
     const found: { items: Passage[]; warnings?: SearchWarning[] }[] = [];
-    if (places.length > 0) found.push(await this.index.run(tenant, user, query, places));
+    if (places.length > 0) found.push(await this.index.run(tenant, user, { query }, places));
     if (library && site) found.push(await this.site.run(site, { ...bounds, query, blueprint: library.blueprint }));
 
     const passages = found.flatMap(({ items }) => items).sort((a, b) => b.score - a.score);

@@ -21,9 +21,14 @@ export async function ownEntry(tx: Transaction, code: string): Promise<string | 
   return row?.id;
 }
 
-/** Entries that their document does not name, and passages that have no entry. */
+/** Entries that their document does not name, and passages and vectors that have no entry. */
 export async function removeStrayEntries(rebuild: Rebuild): Promise<void> {
-  for await (const id of rebuild.keys(LOWEST_ID, ['retrieval.entries', 'id'], ['retrieval.passages', 'entry'])) {
+  for await (const id of rebuild.keys(
+    LOWEST_ID,
+    ['retrieval.entries', 'id'],
+    ['retrieval.passages', 'entry'],
+    ['retrieval.vectors', 'entry'],
+  )) {
     const stray = await rebuild.transaction(async (tx) => {
       const [entry] = await tx.query<{ document: string; named: string | null }>(
         `SELECT document, (SELECT entry FROM retrieval.documents WHERE tenant = $1 AND code = e.document) AS named

@@ -1,9 +1,12 @@
+import { hash } from 'node:crypto';
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { distinct } from '#kernel';
 import type { Transaction } from '#platform';
 import { ANALYSER_REVISION, countTerms } from '../domain/analyser.js';
-import { passagesOf } from '../domain/passages.js';
+import { embeddedText } from '../domain/meaning.js';
+import { passagesOf, sectionOf } from '../domain/passages.js';
 import type { Totals } from '../domain/scale.js';
+import { keepVectors, removeVectors } from './embeddings/vector-store.js';
 
 /** Keeps each statement, and each stretch of analysis, short whatever the document's size. */
 const PASSAGES_AT_ONCE = 25;
@@ -11,8 +14,11 @@ const TERMS_AT_ONCE = 2000;
 
 interface AnalysedPassage {
   position: number;
-  /** As a JSON string. */
+  page: number | undefined;
+  /** This and the text are JSON strings. */
+  section: string | undefined;
   text: string;
+  digest: string;
   length: number;
   terms: string[];
   in_text: number[];
@@ -27,17 +33,22 @@ export interface Analysis {
 }
 
 export async function analyse(title: string, text: string): Promise<Analysis> {
-  const inTitle = countTerms(title);
+  const titleTerms = countTerms(title);
   const passages = passagesOf(text);
   const analysis: Analysis = { totals: { passages: passages.length, length: 0 }, batches: [] };
   for (let first = 0; first < passages.length; first += PASSAGES_AT_ONCE) {
     if (first > 0) await yieldToOthers();
     const batch = passages.slice(first, first + PASSAGES_AT_ONCE).map((passage, index): AnalysedPassage => {
-      const inText = countTerms(passage);
+      const section = sectionOf(title, passage);
+      const inTitle = section === undefined ? titleTerms : countTerms(`${title}\n${section}`);
+      const inText = countTerms(passage.text);
       const terms = distinct([...inText.counts.keys(), ...inTitle.counts.keys()]);
       return {
         position: first + index,
-        text: JSON.stringify(passage),
+        page: passage.page,
+        section: section && JSON.stringify(section),
+        text: JSON.stringify(passage.text),
+        digest: hash('sha256', embeddedText(title, section, passage.text), 'base64'),
         length: inText.length + inTitle.length,
         terms,
         in_text: terms.map((term) => inText.counts.get(term) ?? 0),
@@ -68,8 +79,8 @@ export class IndexWriter {
     return rows.length > 0;
   }
 
-  /** Gives the new entry's id. */
-  async add(document: string, { totals, batches }: Analysis): Promise<string> {
+  /** Gives the new entry's id. It takes the place of `old`, and keeps the vectors of passages that are the same. */
+  async add(document: string, { totals, batches }: Analysis, old?: string): Promise<string> {
     const { tx } = this;
     const [entry] = await tx.query<{ id: string }>(
       'INSERT INTO retrieval.entries (tenant, document, analyser) VALUES ($1, $2, $3) RETURNING id',
@@ -80,10 +91,10 @@ export class IndexWriter {
       await tx.query(
         `WITH batch AS (
            SELECT * FROM jsonb_to_recordset($3)
-             AS b (position int, text text, length int, terms text[], in_text int[], in_title int[])
+             AS b (position int, page int, section text, text text, digest text, length int, terms text[], in_text int[], in_title int[])
          ), stored AS (
-           INSERT INTO retrieval.passages (tenant, entry, position, length, text, terms)
-           SELECT $1, $2, position, length, text, terms FROM batch
+           INSERT INTO retrieval.passages (tenant, entry, position, length, page, section, text, digest, terms)
+           SELECT $1, $2, position, length, page, section, text, digest, terms FROM batch
          )
          INSERT INTO retrieval.postings (tenant, term, entry, position, length, in_text, in_title)
          SELECT $1::uuid, t.term, $2::bigint, b.position, b.length, t.in_text, t.in_title
@@ -93,6 +104,10 @@ export class IndexWriter {
     }
     this.change.passages += totals.passages;
     this.change.length += totals.length;
+    if (old !== undefined) {
+      await keepVectors(tx, old, entry.id);
+      await this.remove(old);
+    }
     return entry.id;
   }
 
@@ -104,6 +119,8 @@ export class IndexWriter {
        RETURNING length, array_to_string(terms, ' ') AS terms`,
       [tx.tenant, entry],
     );
+    // A statement of its own: the first has waited for an indexer that was storing some.
+    await removeVectors(tx, entry);
     const terms = distinct(passages.flatMap((passage) => passage.terms.split(' ')));
     for (let first = 0; first < terms.length; first += TERMS_AT_ONCE) {
       const some = terms.slice(first, first + TERMS_AT_ONCE);
