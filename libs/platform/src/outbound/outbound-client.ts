@@ -26,6 +26,10 @@ export interface OutboundRequest {
   timeoutMs: number;
   signal: AbortSignal;
   maySend?: LastCheck;
+  /** With `manual` a redirect is the response, for a caller who has rules of its own for each hop. */
+  redirect?: 'follow' | 'manual';
+  /** Asked once the headers are in. A body that is not wanted is not downloaded, and is given as empty. */
+  wantsBody?: (status: number, headers: IncomingHttpHeaders) => boolean;
 }
 
 export interface OutboundResponse {
@@ -112,6 +116,7 @@ export class OutboundClient {
     let request = first;
     for (let hops = 0; hops <= LIMITS.redirects; hops++) {
       const response = await this.send(request);
+      if (request.redirect === 'manual') return response;
       const { location } = response.headers;
       if (!REDIRECTS.has(response.status) || typeof location !== 'string') return response;
       request = redirected(request, response.status, location);
@@ -124,7 +129,11 @@ export class OutboundClient {
     const target = { origin: url.origin, path: url.pathname + url.search, method, opaque };
     try {
       const response = await this.agent.request({ ...target, headers: { ...headers, ...credentials }, body, signal });
-      return { status: response.statusCode, headers: response.headers, body: await response.body.bytes() };
+      const head = { status: response.statusCode, headers: response.headers };
+      if (request.wantsBody?.(head.status, head.headers) ?? true) return { ...head, body: await response.body.bytes() };
+      // Destroying it raises an error that says no more than that.
+      response.body.on('error', () => undefined).destroy();
+      return { ...head, body: new Uint8Array() };
     } catch (error) {
       if (error instanceof OutboundError) throw error;
       if (error instanceof errors.ResponseExceededMaxSizeError) {
