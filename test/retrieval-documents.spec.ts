@@ -1,12 +1,18 @@
 import { LIMITS } from '#kernel';
 import type { Client } from './support/client.js';
 import { Server, type Admin } from './support/server.js';
+import { StandIn } from './support/stand-in.js';
 
 let server: Server;
 let admin: Admin;
 
+/** Its url is known once the stand-in listens. */
+const WIKI = { title: 'Wiki', url: '', readers: { users: ['admin'] } };
+
 beforeAll(async () => {
-  server = await Server.start();
+  const site = await StandIn.start();
+  WIKI.url = `${site.url}/`;
+  server = await Server.start({ RUNLEDGER_ALLOWED_HOSTS: site.host });
 });
 beforeEach(async () => {
   admin = await server.newTenant();
@@ -21,7 +27,7 @@ describe.each([
   ['documents', { ...PAGE, url: '/wiki/parking', type: 'page', tags: ['site'], fields: { floor: -1 } }],
   ['documents', { ...PAGE, readers: { roles: ['hr'], users: ['admin'] } }],
   ['data-sources', { title: 'Wiki' }],
-  ['data-sources', { title: 'Wiki', url: 'https://wiki.example/', readers: { users: ['admin'] } }],
+  ['data-sources', WIKI],
   ['blueprints', { title: 'Recent', types: ['page'], filters: [{ field: 'year', range: { gte: 2020 } }] }],
 ])('%s (%#)', (kind, body) => {
   const path = `/v1/${kind}/one`;
@@ -155,12 +161,13 @@ describe('documents', () => {
 });
 
 describe('data sources', () => {
-  it('need readers with a url, and say that it is not crawled', async () => {
-    const source = { title: 'Wiki', url: 'https://wiki.example/' };
+  it('need readers with a url, and say that readers without one have no effect', async () => {
+    const source = { title: 'Wiki', url: WIKI.url };
     const { body } = await admin.send('PUT', '/v1/data-sources/wiki', source);
     expect(body).toMatchObject({ status: 422, errors: [{ field: 'readers' }] });
-    const { warnings } = await admin.put('/v1/data-sources/wiki', { ...source, readers: 'everyone' });
-    expect(warnings[0].message).toContain('not crawled');
+    const { warnings } = await admin.put('/v1/data-sources/wiki', { title: 'Wiki', readers: 'everyone' });
+    expect(warnings[0].message).toContain('for crawled pages only');
+    expect((await admin.put('/v1/data-sources/wiki', WIKI)).warnings).toEqual([]);
   });
 
   it('cannot be deleted while they have documents', async () => {

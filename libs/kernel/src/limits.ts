@@ -32,6 +32,7 @@ export const LIMITS = {
   readerBytes: 1024 * MIB,
   crawlPages: 10_000,
   crawlDepth: 20,
+  crawlHours: 24,
   queryTerms: 256,
   searchResults: 100,
 } as const;

@@ -6,16 +6,23 @@ import {
   defineEvent,
   defineOperation,
   Deleted,
+  LIMITS,
   PageRequest,
   pageSchema,
   Timestamp,
   Title,
 } from '#kernel';
+import { ADDRESS_LENGTH, CrawlView } from './crawls.js';
 import { Readers } from './readers.js';
+
+const MINUTES_IN_A_YEAR = 365 * 24 * 60;
 
 const SiteUrl = z
   .url({ protocol: /^https?$/, abort: true, error: 'must be an http or https address' })
-  .max(2000)
+  .refine(
+    (url) => Math.max(url.length, new URL(url).href.length) <= ADDRESS_LENGTH,
+    `must have at most ${ADDRESS_LENGTH} characters`,
+  )
   .refine((url) => !new URL(url).username && !new URL(url).password, 'must not hold a user name or password');
 
 const DataSourceFields = z.object({
@@ -23,10 +30,14 @@ const DataSourceFields = z.object({
   title: Title,
   url: z.string().nullable(),
   readers: Readers.nullable(),
+  maxPages: z.int(),
+  maxDepth: z.int(),
+  intervalMinutes: z.int().nullable(),
 });
 export type DataSourceFields = z.infer<typeof DataSourceFields>;
 
 export const DataSourceView = DataSourceFields.extend({
+  crawl: CrawlView.nullable().describe('The latest crawl; null without a url'),
   warnings: z.array(z.object({ message: z.string() })),
   version: z.int(),
   updatedAt: Timestamp,
@@ -41,8 +52,26 @@ export const putDataSource = defineOperation({
   http: { method: 'PUT', path: '/v1/data-sources/{code}', etag: 'version' },
   input: ByCodeIfMatch.extend({
     title: Title,
-    url: SiteUrl.nullish().describe('Stored, and not crawled yet'),
+    url: SiteUrl.nullish().describe('Where a crawl starts. It covers this origin, at and below this path'),
     readers: Readers.nullish().describe('The readers of crawled pages; required with a url'),
+    maxPages: z
+      .int()
+      .min(1)
+      .max(LIMITS.crawlPages)
+      .default(1000)
+      .describe('How many pages a crawl stores or finds unchanged'),
+    maxDepth: z
+      .int()
+      .min(0)
+      .max(LIMITS.crawlDepth)
+      .default(10)
+      .describe('How many links away from the url a page may be'),
+    intervalMinutes: z
+      .int()
+      .min(1)
+      .max(MINUTES_IN_A_YEAR)
+      .nullish()
+      .describe('Crawl again this long after each crawl ends'),
   }).refine(({ url, readers }) => !url || Boolean(readers), { path: ['readers'], error: 'is required with a url' }),
   output: DataSourceView,
 });
@@ -70,11 +99,21 @@ export const listDataSources = defineOperation({
 export const deleteDataSource = defineOperation({
   name: 'deleteDataSource',
   kind: 'command',
-  summary: 'Delete a data source that has no documents',
+  summary: 'Delete a data source with its crawled pages. It must have no other documents',
   permission: 'search-settings:write',
   http: { method: 'DELETE', path: '/v1/data-sources/{code}' },
   input: ByCodeIfMatch,
   output: Deleted,
+});
+
+export const crawlDataSource = defineOperation({
+  name: 'crawlDataSource',
+  kind: 'command',
+  summary: 'Crawl a data source again, unless a crawl of it is queued or running',
+  permission: 'search-settings:write',
+  http: { method: 'POST', path: '/v1/data-sources/{code}/crawl' },
+  input: ByCode,
+  output: DataSourceView,
 });
 
 export const DataSourceDefined = defineEvent({ type: 'DataSourceDefined', data: DataSourceFields });

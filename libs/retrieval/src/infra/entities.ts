@@ -33,7 +33,15 @@ export interface DataSourceRow extends CodedRow, DataSourceFields {}
 export const DataSources = new EntitySchema<DataSourceRow>({
   name: 'data_sources',
   schema: 'retrieval',
-  columns: { ...CODED_COLUMNS, title: jsonColumn(), url: jsonColumn(), readers: jsonColumn() },
+  columns: {
+    ...CODED_COLUMNS,
+    title: jsonColumn(),
+    url: jsonColumn(),
+    readers: jsonColumn(),
+    maxPages: { name: 'max_pages', type: 'int' },
+    maxDepth: { name: 'max_depth', type: 'int' },
+    intervalMinutes: { name: 'interval_minutes', type: 'int', nullable: true },
+  },
 });
 
 export interface BlueprintRow extends CodedRow, BlueprintFields {}
