@@ -167,6 +167,12 @@ describe('a search', () => {
     expect(site.requests[0].url.split('search=')[1].length).toBeLessThanOrEqual(4000);
   });
 
+  it('follows a redirect within the site', async () => {
+    site.will(redirects('/moved'), finds(item('leave', 7)));
+    expect((await search()).body.items).toMatchObject([{ title: 'leave' }]);
+    expect(bearersAt(site)).toEqual(Array(2).fill(`Bearer ${token}`));
+  });
+
   it('shows only HTTP addresses as links', async () => {
     const urls = ['javascript:alert(1)', ' JaVa\tScript:alert(1)', 'data:text/html,x', null, '/portal/page'];
     site.will(finds(...urls.map((itemURL, index) => item(`t${index}`, 6, { itemURL }))));
@@ -196,6 +202,7 @@ describe('a search', () => {
     ['other than JSON: <html>', 502, 'bad-gateway', answers('<html>Sign in</html>')],
     ["shape than Liferay's: items", 502, 'bad-gateway', answers('{"results":[]}')],
     ['items[0].score', 502, 'bad-gateway', finds({ title: 'x', score: 'high' })],
+    ['redirect', 502, 'bad-gateway', (out, request) => redirects(`${other.url}/?t=${token}`)(out, request)],
     ['could not be searched', 502, 'bad-gateway', (out) => out.destroy()],
   ])('says "%s", in a node too', async (words, status, code, behaviour) => {
     site.will(behaviour);
@@ -293,15 +300,25 @@ describe('an HTTP node', () => {
     expect(site.requests[2].headers['x-key']).toBe('gateway-key');
   });
 
-  it('says that the token was refused', async () => {
+  it('says that the token was refused, if it was the site that refused', async () => {
     site.will(answers('', 401));
     expect((await run([httpNode('/x')])).error).toMatchObject({ code: 'site-token-refused' });
+    site.will(redirects(other.url));
+    other.will(answers('', 401));
+    expect((await run([httpNode('/x')])).error).toMatchObject({ code: 'http-status' });
   });
 
   it('takes the token along a redirect within the site, and to no other origin', async () => {
     site.will(redirects('/moved'), redirects(`${other.url}/file`));
     expect((await run([httpNode('/x')])).output).toBe('ok');
     expect([bearersAt(site), bearersAt(other)]).toEqual([Array(2).fill(`Bearer ${token}`), [undefined]]);
+
+    const encoded = encodeURIComponent(token);
+    for (const form of [token, encoded, encodeURIComponent(encoded), encoded.replace('%2F', '/')]) {
+      site.will(redirects(`${other.url}/sign-in?back=${form}`));
+      expect((await run([httpNode('/x')])).error).toMatchObject({ code: 'bad-redirect' });
+    }
+    expect(other.requests).toHaveLength(1);
   });
 
   it.each([200, 500])('records no token that a reply with status %d repeats', async (status) => {
@@ -365,6 +382,7 @@ describe('the stored token', () => {
   it('outlives a rebuild of the runs and the connection', async () => {
     await defineAgent(admin, 'child', [httpNode('/o/x'), ragNode()]);
     await defineAgent(admin, 'parent', [childNode('child'), httpNode('/o/y')]);
+    const tenant = (await server.operator.get('/v1/tenants')).items.find(({ id }) => id === admin.tenant);
     site.will(neverAnswers);
     const started = await start('parent');
     await eventually(() => site.requests.length === 1);
@@ -374,7 +392,7 @@ describe('the stored token', () => {
       ...tables.map((table) => `DELETE FROM ${table} WHERE tenant = '${admin.tenant}' RETURNING tenant`),
     );
     expect(deleted).toMatchObject([{ length: 2 }, { length: 1 }]);
-    const { code } = await runCommand(['rebuild'], server.store.env);
+    const { code } = await runCommand(['rebuild', '--tenant', tenant.code], server.store.env);
     site.will(finds(item('leave', 7)));
     await server.start();
 

@@ -29,6 +29,17 @@ export function redacted(text: string, secrets: readonly string[]): string {
   return [...new Set(forms)].reduce(without, text);
 }
 
+/** Whether a request for this URL would tell its host a credential. Host names are in lower case, so case is ignored. */
+export function reveals(url: URL, secrets: readonly string[]): boolean {
+  const lowered = secrets.map((secret) => secret.toLowerCase());
+  const unescaped = url.href.replace(/%(?:25)*([\da-f]{2})/gi, (_escape, code: string) =>
+    String.fromCharCode(Number.parseInt(code, 16)),
+  );
+  return (
+    redacted(url.href, secrets) !== url.href || redacted(unescaped.toLowerCase(), lowered) !== unescaped.toLowerCase()
+  );
+}
+
 const EXCERPT_LENGTH = 300;
 
 export function excerpt(text: string): string {

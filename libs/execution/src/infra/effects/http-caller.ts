@@ -1,7 +1,7 @@
 import { TextDecoder } from 'node:util';
 import { Injectable } from '@nestjs/common';
-import { callToken, currentUser, excerpt, redacted, revealSecret, SiteTokenError } from '#contract/identity';
-import { OutboundClient, OutboundError, Questions, type OutboundResponse } from '#platform';
+import { callToken, currentUser, excerpt, redacted, reveals, revealSecret, SiteTokenError } from '#contract/identity';
+import { OutboundClient, OutboundError, Questions, requestVetted, type OutboundResponse } from '#platform';
 import { failed } from '../../domain/effects.js';
 import type { HttpCall, Outcome } from '../../domain/events.js';
 import { SiteTokens } from '../site-tokens.js';
@@ -70,18 +70,24 @@ export class HttpCaller {
     };
 
     const headers = { 'idempotency-key': idempotencyKey, 'user-agent': 'Runledger', 'accept-encoding': 'identity' };
+    const request = {
+      url,
+      method: call.method,
+      headers: call.body ? { ...headers, 'content-type': 'application/json' } : headers,
+      credentials,
+      body: call.body || undefined,
+      timeoutMs: call.timeout,
+      signal,
+      maySend,
+    };
     try {
-      const response = await this.outbound.request({
-        url,
-        method: call.method,
-        headers: call.body ? { ...headers, 'content-type': 'application/json' } : headers,
-        credentials,
-        body: call.body || undefined,
-        timeoutMs: call.timeout,
-        signal,
-        maySend,
-      });
-      if (asLiferayUser && response.status === 401) throw SiteTokenError.refused(site, response.status);
+      const response = await requestVetted(this.outbound, request, (next) =>
+        next.origin !== url.origin && reveals(next, secrets)
+          ? 'that would take a credential to another origin'
+          : undefined,
+      );
+      if (asLiferayUser && response.status === 401 && response.url.origin === url.origin)
+        throw SiteTokenError.refused(site, response.status);
       return outcomeOf(response, url.origin, secrets);
     } catch (error) {
       if (!(error instanceof OutboundError)) throw error;

@@ -42,7 +42,6 @@ export function passagesIn({ status, body }: OutboundResponse, site: string, tok
       'bad-gateway',
       `The connected site ${site} answered the search ${what}${detail && `: ${detail}`}`,
     );
-  if (status >= 300 && status < 400) throw unusable(`with a redirect (${status}) that leads off it`, '');
   if (status < 200 || status > 299) throw unusable(`with status ${status}`);
 
   let json: unknown;

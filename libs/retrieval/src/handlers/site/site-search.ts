@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { redacted, SiteTokenError } from '#contract/identity';
 import { messageOf, RunledgerError } from '#kernel';
-import { OutboundClient, OutboundError } from '#platform';
+import { OutboundClient, OutboundError, requestVetted } from '#platform';
 import type { Passage, SearchWarning, SiteAccess } from '../../contract/index.js';
 import { passagesIn } from './search-reply.js';
 import { QUERY_BYTES, searchUrl, type SiteQuery } from './search-url.js';
@@ -24,21 +24,22 @@ export class SiteSearch {
   ): Promise<{ items: Passage[]; warnings?: SearchWarning[] }> {
     if (!token) throw SiteTokenError.missing(site);
     const { url, shortened } = searchUrl(site, query);
-    const response = await this.outbound
-      .request({
-        url,
-        method: 'GET',
-        headers: { accept: 'application/json', 'accept-encoding': 'identity', 'user-agent': 'Runledger' },
-        credentials: { authorization: `Bearer ${token}` },
-        timeoutMs: TIMEOUT_MS,
-        signal,
-        maySend,
-      })
-      .catch((error: unknown) => {
-        if (!(error instanceof OutboundError) && !signal.aborted) throw error;
-        const cause = redacted(messageOf(error), [token]);
-        throw new RunledgerError('bad-gateway', `The connected site could not be searched: ${cause}`);
-      });
+    const request = {
+      url,
+      method: 'GET',
+      headers: { accept: 'application/json', 'accept-encoding': 'identity', 'user-agent': 'Runledger' },
+      credentials: { authorization: `Bearer ${token}` },
+      timeoutMs: TIMEOUT_MS,
+      signal,
+      maySend,
+    };
+    // Another origin would be asked without the token, and its answer is not the site's.
+    const leaves = (next: URL): string | undefined => (next.origin === url.origin ? undefined : 'that leads off it');
+    const response = await requestVetted(this.outbound, request, leaves).catch((error: unknown) => {
+      if (!(error instanceof OutboundError) && !signal.aborted) throw error;
+      const cause = redacted(messageOf(error), [token]);
+      throw new RunledgerError('bad-gateway', `The connected site could not be searched: ${cause}`);
+    });
     const items = passagesIn(response, site, token, query.limit).filter(({ score }) => score >= query.minScore);
     return { items, warnings: shortened ? [SHORTENED] : undefined };
   }
