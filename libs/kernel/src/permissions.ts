@@ -24,6 +24,8 @@ const HOLDERS = {
   search: 'everyone',
   'runs:read': 'everyone',
   'runs:write': 'everyone',
+  'tasks:read': 'everyone',
+  'tasks:write': 'everyone',
 } as const satisfies Record<string, 'operator' | 'everyone' | readonly BuiltInRole[]>;
 
 export type Permission = keyof typeof HOLDERS;

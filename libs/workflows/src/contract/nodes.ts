@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { Code, JsonObject, LIMITS } from '#kernel';
+import { Assignees, type Action, type Timer } from './people.js';
 
 export const Variable = z.object({ name: z.string().min(1), type: z.enum(['string', 'json']).default('string') });
 export type Variable = z.output<typeof Variable>;
@@ -7,7 +8,11 @@ export type Variable = z.output<typeof Variable>;
 export const HTTP_METHODS = ['DELETE', 'GET', 'PATCH', 'POST', 'PUT'] as const;
 
 const Variables = z.array(Variable).default([]);
-const timeout = (ms: number): z.ZodDefault<z.ZodInt> => z.int().min(1).max(LIMITS.timeoutMs).default(ms);
+const timeout = (ms: number, most: number = LIMITS.timeoutMs): z.ZodDefault<z.ZodInt> =>
+  z.int().min(1).max(most).default(ms);
+
+// Actions and timers are checked as they are written: `WrittenAction`, `WrittenTimer`.
+const Acting = z.object({ actions: z.custom<Action[]>().optional() });
 
 const ModelSettings = z.object({
   prompt: z.string().default(''),
@@ -31,9 +36,34 @@ interface NodeDefinition {
 
 /** Each type also has an executor in the execution context, whose registry is typed by this one. */
 export const NODE_TYPES = {
-  start: { title: 'Start', settings: z.object({}), incoming: 'none', exits: { min: 1, max: Infinity } },
-  end: { title: 'End', settings: z.object({}), incoming: 'required', exits: { min: 0, max: 0 } },
-  state: { title: 'State', settings: z.object({}), incoming: 'required', exits: { min: 0, max: Infinity } },
+  start: { title: 'Start', settings: Acting, incoming: 'none', exits: { min: 1, max: Infinity } },
+  end: { title: 'End', settings: Acting, incoming: 'required', exits: { min: 0, max: 0 } },
+  state: { title: 'State', settings: Acting, incoming: 'required', exits: { min: 0, max: Infinity } },
+  fork: { title: 'Fork', settings: Acting, incoming: 'required', exits: { min: 2, max: Infinity } },
+  join: { title: 'Join', settings: Acting, incoming: 'required', exits: { min: 1, max: Infinity } },
+  'join-xor': { title: 'Join XOR', settings: Acting, incoming: 'required', exits: { min: 1, max: Infinity } },
+  condition: {
+    title: 'Condition',
+    settings: Acting.extend({ expression: z.string().max(LIMITS.noteLength) }),
+    incoming: 'required',
+    exits: { min: 2, max: Infinity },
+  },
+  task: {
+    title: 'Task',
+    settings: Acting.extend({
+      assignees: Assignees.prefault({}),
+      instructions: z
+        .string()
+        .max(LIMITS.noteLength)
+        .optional()
+        .describe('For the assignee, with the {{variables}} that they see'),
+      inputVariables: z.array(Variable).optional().describe("What the assignee sees. By default the run's input"),
+      outputVariables: Variables,
+      timers: z.custom<Timer[]>(),
+    }),
+    incoming: 'required',
+    exits: { min: 1, max: Infinity },
+  },
   llm: { title: 'LLM', settings: ModelSettings, incoming: 'any', exits: { min: 0, max: 1 } },
   'ai-decision': {
     title: 'AI Decision',
@@ -79,7 +109,7 @@ export const NODE_TYPES = {
   },
   agent: {
     title: 'AI Hub Agent',
-    settings: z.object({ agent: Code, timeout: timeout(120_000) }),
+    settings: z.object({ agent: Code, timeout: timeout(120_000, LIMITS.longestWaitMs) }),
     incoming: 'required',
     exits: { min: 1, max: 1 },
   },

@@ -44,7 +44,10 @@ export function compile(definition: JsonObject, agent: Pick<AgentDefinition, 'in
 
   const graph = new Graph(model);
   checkFlow(graph, findings);
-  const nodes = model.nodes.map((node) => ({ ...node, settings: readSettings(node, findings.about(node)) }));
+  const nodes = model.nodes.map((node) => ({
+    ...node,
+    settings: readSettings(node, graph.exitsOf(node.id), findings.about(node)),
+  }));
   checkWiring(graph, nodes, agent?.inputVariables, findings);
   if (agent && model.roles) {
     const message = "The workflow's roles are ignored while it has an agent; the agent's roles decide who runs it";

@@ -43,10 +43,16 @@ export class Findings {
     const subject = `The ${nameOf(node)} node`;
     return {
       error: (code, predicate, field) => this.error(code, `${subject} ${predicate}`, { node: node.id, field }),
+      refuse: (code, sentence, field) => this.error(code, sentence(nameOf(node)), { node: node.id, field }),
       warn: (code, predicate, field) => this.warn(code, `${subject} ${predicate}`, { node: node.id, field }),
     };
   }
 }
 
-/** Each message goes on from "The X node". */
-export type NodeFindings = Record<'error' | 'warn', (code: string, predicate: string, field?: string) => void>;
+export interface NodeFindings {
+  /** The message goes on from "The X node". */
+  error(code: string, predicate: string, field?: string): void;
+  warn(code: string, predicate: string, field?: string): void;
+  /** An error that has the node's name elsewhere. */
+  refuse(code: string, sentence: (name: string) => string, field?: string): void;
+}

@@ -16,6 +16,9 @@ export const JSON_SETTINGS: ReadonlySet<string> = new Set([
   'rag',
   'tools',
   'params',
+  'actions',
+  'assignees',
+  'timers',
   'retry',
   'timeout',
 ]);

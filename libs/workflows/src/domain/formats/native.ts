@@ -6,7 +6,7 @@ import { isBlank } from '../written-values.js';
 
 /** Types of the language that cannot run yet. One leaves this list when it enters NODE_TYPES. */
 const LATER_TYPES: ReadonlySet<unknown> = new Set([
-  ...['fork', 'join', 'join-xor', 'condition', 'task', 'ai-agent', 'agent-input', 'agent-output'],
+  ...['ai-agent', 'agent-input', 'agent-output'],
   ...['deep-agent', 'subagent', 'mcp-server', 'search', 'tool', 'trigger', 'response'],
 ]);
 

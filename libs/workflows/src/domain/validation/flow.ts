@@ -4,9 +4,11 @@ import { causeOf, clip, nameOf, type Findings, type NodeFindings } from '../find
 import type { Graph } from '../graph.js';
 
 /** What it means to have several exits and no default, for the types that may have several. */
-const WITHOUT_DEFAULT: Partial<Record<NodeType, [keyof NodeFindings, string]>> = {
+const WITHOUT_DEFAULT: Partial<Record<NodeType, ['error' | 'warn', string]>> = {
   start: ['error', 'it cannot choose one'],
   state: ['error', 'it cannot choose one'],
+  join: ['error', 'it cannot choose one'],
+  'join-xor': ['error', 'it cannot choose one'],
   service: ['warn', 'it fails unless its delegate names one'],
   'ai-decision': ['warn', 'it fails unless the model names one'],
 };
@@ -56,6 +58,9 @@ function checkConnections(graph: Graph, id: string, type: NodeType, report: Node
     if (allowed.max === 0) report.error('outgoing-not-allowed', 'cannot have an outgoing transition');
     else report.error('multiple-outgoing', 'cannot have multiple outgoing transitions');
   }
+
+  if (type === 'task' && graph.exitsOf(id).filter((exit) => exit.default).length > 1)
+    report.error('multiple-defaults', 'cannot have more than one default transition');
 
   const consequence = WITHOUT_DEFAULT[type];
   if (consequence && exits > 1 && !graph.defaultOf(id)) {

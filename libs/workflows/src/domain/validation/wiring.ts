@@ -5,14 +5,25 @@ import type { CheckedNode, Settings } from './settings.js';
 
 const inputsOf = ({ inputVariables = [] }: Settings): Set<string> => new Set(inputVariables.map(({ name }) => name));
 
-const outputOf = ({ type, settings }: CheckedNode): string | undefined =>
-  type === 'ai-decision' ? undefined : settings.outputVariables?.[0]?.name;
+function outputsOf({ type, settings: { outputVariables = [] } }: CheckedNode): string[] {
+  const names = outputVariables.map(({ name }) => name);
+  return type === 'ai-decision' ? [] : type === 'task' ? names : names.slice(0, 1);
+}
 
 function checkPlaceholders(settings: Settings, report: NodeFindings): void {
   const { prompt, userMessage, url, payload, delegate, params } = settings;
   const template = delegate === ('javaDelegate#fillTemplate' satisfies DelegateKey) ? params?.template : undefined;
+  // A task that declares nothing shows the run's input, whatever that is.
+  const instructions = settings.inputVariables && settings.instructions;
   const settled = inputsOf(settings);
-  for (const [field, text] of Object.entries({ prompt, userMessage, url, payload, 'params.template': template })) {
+  for (const [field, text] of Object.entries({
+    prompt,
+    userMessage,
+    url,
+    payload,
+    instructions,
+    'params.template': template,
+  })) {
     if (typeof text !== 'string') continue;
     for (const [index, name] of splitAtPlaceholders(text).entries()) {
       if (index % 2 === 0 || settled.has(name)) continue;
@@ -30,7 +41,7 @@ function checkOutputs({ type, settings: { outputVariables = [] } }: CheckedNode,
       report.warn('decision-output', `${lost}: an AI Decision has no output variable`, 'outputVariables');
     } else if (name === SITE_URL_VARIABLE) {
       report.warn('reserved-output', `${lost}: it holds the connected site's address`, 'outputVariables');
-    } else if (index > 0) {
+    } else if (index > 0 && type !== 'task') {
       report.warn('extra-output-variable', `${lost}: only the first output variable is written`, 'outputVariables');
     }
   }
@@ -38,17 +49,17 @@ function checkOutputs({ type, settings: { outputVariables = [] } }: CheckedNode,
 
 function checkInputs(graph: Graph, nodes: CheckedNode[], agentInputs: readonly string[], findings: Findings): void {
   const given = new Set([...agentInputs, SITE_URL_VARIABLE]);
-  const outputs = new Map(nodes.map((node) => [node.id, outputOf(node)]));
-  const written = new Set(outputs.values());
+  const outputs = new Map(nodes.map((node) => [node.id, outputsOf(node)]));
+  const written = new Set([...outputs.values()].flat());
   // What a called agent writes can change after publishing, and nothing is known of a node with a refused type.
   const unknowable = graph.after(nodes.filter(({ type }) => !type || type === 'agent').map(({ id }) => id));
 
   for (const node of nodes.filter(({ id }) => !unknowable.has(id))) {
     const needed = [...inputsOf(node.settings)].filter((name) => !given.has(name));
-    const sought = new Set<string | undefined>(needed.filter((name) => written.has(name)));
+    const sought = new Set(needed.filter((name) => written.has(name)));
     for (const earlier of graph.before(node.id)) {
       if (sought.size === 0) break;
-      sought.delete(outputs.get(earlier));
+      for (const name of outputs.get(earlier) ?? []) sought.delete(name);
     }
     for (const name of needed.filter((input) => !written.has(input) || sought.has(input))) {
       const predicate = `reads "${clip(name)}", which neither the agent's input nor an earlier node provides`;
