@@ -20,7 +20,8 @@ export class GroupCommit1798156800007 extends SqlMigration {
         tenant uuid, run uuid, worker uuid, epoch int, "seqBefore" int, seq int, hash text, status text, next text,
         progressed boolean, "inputTokens" float8, "outputTokens" float8, "endedAt" timestamptz, "parentOffset" int,
         revision int, agent text, workflow text, version int, "userId" uuid, "userCode" text, parent uuid, labels text,
-        "labelKeys" text[], "startKey" text, "sealedToken" text, consumed text[], signals json, messages text
+        "labelKeys" text[], "startKey" text, "sealedToken" text, consumed text[], signals json, messages text,
+        tasks json, notices json, mails int[]
       ) LOOP
         IF e."seqBefore" > 0 THEN
           -- The fence: head, epoch and owner. IS NOT DISTINCT keeps the planner off the index of owners.
@@ -68,6 +69,10 @@ export class GroupCommit1798156800007 extends SqlMigration {
           SELECT e.tenant, s.run, s.key, now() + s."delayMs" * interval '1 millisecond', s.input
           FROM json_to_recordset(e.signals) AS s (run uuid, key text, "delayMs" float8, input text)
           ON CONFLICT DO NOTHING;
+        END IF;
+        IF e.tasks IS NOT NULL OR e.notices IS NOT NULL THEN
+          PERFORM execution.write_inboxes(e.tenant, e.run, e.tasks, e.notices);
+          INSERT INTO execution.mail (tenant, run, seq) SELECT e.tenant, e.run, unnest(e.mails);
         END IF;
         IF e.messages IS NOT NULL THEN messages := messages || e.messages; END IF;
       END LOOP;

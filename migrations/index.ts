@@ -11,6 +11,7 @@ import { Rebuild1798156800010 } from './0010-rebuild.js';
 import { Crawls1798156800011 } from './0011-crawls.js';
 import { ConnectedSite1798156800012 } from './0012-connected-site.js';
 import { Vectors1798156800013 } from './0013-vectors.js';
+import { Inboxes1798156800014 } from './0014-inboxes.js';
 
 export { ENABLE_VECTORS } from './0013-vectors.js';
 
@@ -28,4 +29,5 @@ export const MIGRATIONS = [
   Crawls1798156800011,
   ConnectedSite1798156800012,
   Vectors1798156800013,
+  Inboxes1798156800014,
 ];

@@ -116,3 +116,13 @@ export class Simulation {
 
 export const simulate = (definition: any, input?: object, agent?: object) =>
   new Simulation(definition, input, agent).give();
+
+/** What the API sends for a person who completes the task of this step. */
+export const decided = ({ node, id }: any, transition: string, variables: object = {}, actor = 'u'): any => ({
+  type: 'TaskCompleted',
+  actor,
+  node,
+  step: id,
+  facts: { transition, actorRoles: [], request: '' },
+  data: { user: actor, userName: actor, variables, sources: [] },
+});

@@ -1,5 +1,10 @@
 import { Module } from '@nestjs/common';
 import { withHandlers } from '#platform';
+import { Inbox } from './handlers/people/inbox.js';
+import { Mailer } from './handlers/people/mailer.js';
+import { TaskCommands } from './handlers/people/task-commands.js';
+import { TaskReader } from './handlers/people/task-reader.js';
+import { TaskSignals } from './handlers/people/task-signals.js';
 import { ExecutionRebuild } from './handlers/rebuild/rebuild.js';
 import { RunCommands } from './handlers/runs/run-commands.js';
 import { RunEvents } from './handlers/runs/run-events.js';
@@ -21,6 +26,7 @@ import { SiteTokens } from './infra/site-tokens.js';
   providers: [
     Appender,
     HttpCaller,
+    Mailer,
     Models,
     Performer,
     RunLoader,
@@ -28,8 +34,10 @@ import { SiteTokens } from './infra/site-tokens.js';
     RunStarter,
     RunWatch,
     SiteTokens,
+    TaskReader,
+    TaskSignals,
     Worker,
-    ...withHandlers(Plans, RunCommands, RunEvents, RunQueries, RunReplay, ExecutionRebuild),
+    ...withHandlers(Plans, RunCommands, RunEvents, RunQueries, RunReplay, Inbox, TaskCommands, ExecutionRebuild),
   ],
 })
 export class ExecutionModule {

@@ -26,6 +26,8 @@ export const LIMITS = {
   attempts: 10,
   timeoutMs: 24 * 60 * 60 * 1000,
   longestWaitMs: 3650 * 24 * 60 * 60 * 1000,
+  expressionMs: 1000,
+  expressionBytes: 64 * MIB,
   timerRepeats: 1000,
   noteLength: 20_000,
   taskComments: 200,

@@ -1,3 +1,4 @@
 export * from './endings.js';
 export * from './ledger.js';
 export * from './runs.js';
+export * from './tasks.js';

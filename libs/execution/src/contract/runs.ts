@@ -64,6 +64,7 @@ export const Run = RunSummary.extend({
   seq: z.int().describe('The last event that this view takes in'),
   output: Json,
   variables: JsonObject,
+  contentStatus: z.string().nullable().describe('What the last status action set, such as `approved`'),
   sources: z.array(Source),
   models: z.array(z.string()).describe('The models that answered. `offline` is the built-in one'),
   error: RunError.optional(),
@@ -73,7 +74,7 @@ export type Run = z.infer<typeof Run>;
 export const ByRunId = z.strictObject({ id: z.string() });
 export type ByRunId = z.infer<typeof ByRunId>;
 
-const wait = z.number().min(0).max(LIMITS.waitSeconds).default(0).describe('Seconds to wait for the run to end');
+const wait = z.number().min(0).max(LIMITS.waitSeconds).default(0).describe('Seconds to wait for the run to end, or to wait for a person');
 
 export const startRun = defineOperation({
   name: 'startRun',

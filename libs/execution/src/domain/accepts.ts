@@ -1,4 +1,5 @@
 import type { Input, Outcome, Request, RunEvent } from './events.js';
+import { refusalOf } from './people/task.js';
 import type { RunState } from './state.js';
 
 const ANSWERS: Record<Exclude<Outcome['type'], 'AttemptFailed'>, Request['type']> = {
@@ -6,6 +7,7 @@ const ANSWERS: Record<Exclude<Outcome['type'], 'AttemptFailed'>, Request['type']
   ModelReplied: 'ModelRequested',
   HttpResponded: 'HttpRequested',
   DelegateReturned: 'DelegateCalled',
+  ExpressionEvaluated: 'ExpressionRequested',
   ChildStarted: 'ChildRequested',
 };
 
@@ -14,7 +16,15 @@ const INPUTS: Record<Input['type'], unknown> = {
   RunStarted: true,
   AttemptFailed: true,
   ChildEnded: true,
+  ChildWaiting: true,
+  ChildResumed: true,
   TimerFired: true,
+  TaskShown: true,
+  TaskClaimed: true,
+  TaskReleased: true,
+  TaskCommented: true,
+  TaskReassigned: true,
+  TaskCompleted: true,
   CancelRequested: true,
   RunAborted: true,
 };
@@ -26,7 +36,7 @@ export function isInput(event: RunEvent): event is Input {
 /** Whether the run waits for this. A late answer, a stale timer or a second cancellation is not recorded. */
 export function accepts(state: RunState, input: Input): boolean {
   if (state.ended) return false;
-  const call = input.step === undefined ? undefined : state.steps.get(input.step)?.call;
+  const { call, task } = (input.step === undefined ? undefined : state.steps.get(input.step)) ?? {};
   switch (input.type) {
     case 'RunStarted':
       return false;
@@ -35,13 +45,25 @@ export function accepts(state: RunState, input: Input): boolean {
       return !state.stopping;
     case 'ChildEnded':
       return state.children.get(input.facts.child)?.step === input.step;
+    case 'ChildWaiting':
+    case 'ChildResumed':
+      return call?.phase.is === 'awaiting-child' && (call.phase.forPerson ?? false) !== (input.type === 'ChildWaiting');
+    case 'TaskShown':
+    case 'TaskClaimed':
+    case 'TaskReleased':
+    case 'TaskCommented':
+    case 'TaskReassigned':
+    case 'TaskCompleted':
+      return task !== undefined && !state.stopping && !refusalOf(task, input);
     case 'TimerFired':
+      if (task) return task.timers.some((each) => each?.set?.timer === input.facts.timer);
       return call !== undefined && 'timer' in call.phase && call.phase.timer === input.facts.timer;
     case 'AttemptFailed':
     case 'SearchCompleted':
     case 'ModelReplied':
     case 'HttpResponded':
     case 'DelegateReturned':
+    case 'ExpressionEvaluated':
     case 'ChildStarted':
       if (call?.phase.is !== 'running' || call.attempt !== input.facts.attempt) return false;
       if (input.type === 'ChildStarted' && state.stopping) return false;

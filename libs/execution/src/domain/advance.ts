@@ -4,6 +4,7 @@ import { callDelegate } from './delegates/registry.js';
 import { effectsOf, failed, outcomeEvent, type CallEffect } from './effects.js';
 import type { Input, RunEvent } from './events.js';
 import { evolve, INTERRUPTED } from './evolve.js';
+import { evaluate } from './expression.js';
 import type { Graph } from './graph.js';
 import type { RunState } from './state.js';
 
@@ -17,18 +18,23 @@ export interface Progress {
 /** Bounds one commit, so that a long loop without effects neither holds the event loop nor fills the memory. */
 const COMMIT_BUDGET = 400;
 const CHARACTERS_PER_EVENT = 4096;
+/** An expression that takes longer than this ends the commit. */
+const SLOW_MS = 20;
 
 export function callsOf(state: RunState): CallEffect[] {
   return state.ended ? [] : effectsOf('', state).filter((effect) => effect.kind === 'call');
 }
 
-/** Delegates are pure, so their results are recorded with no commit of their own. */
-function delegateResult(graph: Graph, state: RunState): Input | undefined {
+/** Delegates and expressions are pure, so their results are recorded with no commit of their own. */
+const isPure = ({ type }: { type: string }): boolean => type === 'DelegateCalled' || type === 'ExpressionRequested';
+
+function pureResult(graph: Graph, state: RunState): Input | undefined {
   for (const call of callsOf(state)) {
+    const { request } = call;
     const node = graph.node(call.node);
-    if (call.request.type === 'DelegateCalled' && node.type === 'service') {
-      return outcomeEvent(call, callDelegate(call.request.data, node.settings.params));
-    }
+    if (request.type === 'ExpressionRequested') return outcomeEvent(call, evaluate(request.data.expression, state));
+    if (request.type === 'DelegateCalled' && node.type === 'service')
+      return outcomeEvent(call, callDelegate(request.data, node.settings.params));
   }
   return undefined;
 }
@@ -39,27 +45,46 @@ function charactersHandled(state: RunState, event: RunEvent): number {
   return request?.type === 'DelegateCalled' ? request.data.inputs.reduce((sum, { text }) => sum + text.length, 0) : 0;
 }
 
-/** Takes the inputs that the run waits for, then all that follows from them without the outside world. */
+const stops = ({ type }: Input): boolean => type === 'CancelRequested' || type === 'RunAborted';
+
+/** Takes the inputs that the run waits for, and all that follows from them without the outside world. */
 export function advance(graph: Graph, from: RunState, inputs: readonly Input[], budget = COMMIT_BUDGET): Progress {
   let state = from;
+  let spent = 0;
   const events: RunEvent[] = [];
   const record = (event: RunEvent): void => {
     state = evolve(state, event);
     events.push(event);
   };
-  for (const input of inputs) if (accepts(state, input)) record(input);
-  for (let spent = 0; spent < budget; spent++) {
-    const event = decide(graph, state) ?? delegateResult(graph, state);
-    if (!event) return { state, events, more: false };
-    record(event);
-    spent += charactersHandled(state, event) / CHARACTERS_PER_EVENT;
+  const answer = (): Input | undefined => {
+    const began = performance.now();
+    const result = pureResult(graph, state);
+    if (result && performance.now() - began > SLOW_MS) spent = budget;
+    return result;
+  };
+  /** Whether the budget ran out first. */
+  const follow = (): boolean => {
+    for (; spent < budget; spent++) {
+      const event = decide(graph, state) ?? answer();
+      if (!event) return false;
+      record(event);
+      spent += charactersHandled(state, event) / CHARACTERS_PER_EVENT;
+    }
+    return !state.ended;
+  };
+  // Each input is followed through before the next is taken, so that of two branches the earlier wins a join-xor.
+  const oneByOne = !inputs.some(stops);
+  for (const [index, input] of inputs.entries()) {
+    if (oneByOne && index > 0) follow();
+    if (accepts(state, input)) record(input);
   }
-  return { state, events, more: !state.ended };
+  const more = follow();
+  return { state, events, more };
 }
 
 /** What a new owner records first: whatever the last one had begun is lost, whether or not it took place. */
 export function interruptions(state: RunState): Input[] {
   return callsOf(state)
-    .filter(({ request }) => request.type !== 'DelegateCalled')
+    .filter(({ request }) => !isPure(request))
     .map((call) => outcomeEvent(call, failed(INTERRUPTED, 'The process that made this attempt stopped', true)));
 }

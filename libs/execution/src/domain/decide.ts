@@ -1,9 +1,11 @@
 import { SITE_URL_VARIABLE } from '#contract/workflows';
 import { LIMITS } from '#kernel';
+import { decideArrival } from './branches.js';
 import type { Decision } from './events.js';
 import type { Graph } from './graph.js';
-import { NodeFailure, type Move } from './nodes/executor.js';
+import { NodeFailure, type Leaving, type StepContext } from './nodes/executor.js';
 import { nextMove } from './nodes/registry.js';
+import { nextAction } from './people/actions.js';
 import { pauseBeforeRetry } from './retries.js';
 import type { Call, RunState, Step } from './state.js';
 
@@ -18,8 +20,8 @@ function failure(graph: Graph, { id, node }: Step, code: string, cause: string):
   return { type: 'NodeFailed', node, step: id, facts: { code }, data: { message } };
 }
 
-function eventOf(move: Move, { id: step, node }: Step): Decision {
-  if ('request' in move) return { ...move.request, node, step, facts: { attempt: 1 } };
+function completion(move: Leaving, { step: { id: step, node }, exits }: StepContext): Decision {
+  if ('everyExit' in move) return { type: 'NodeCompleted', node, step, facts: { to: exits.map(({ to }) => to), forked: true } };
   const { exit, chosenBy, reason } = move;
   const variables = move.variables?.filter(({ name }) => name !== SITE_URL_VARIABLE) ?? [];
   return {
@@ -31,10 +33,16 @@ function eventOf(move: Move, { id: step, node }: Step): Decision {
   };
 }
 
-function decideMove(graph: Graph, state: RunState, step: Step): Decision {
+function decideMove(graph: Graph, state: RunState, step: Step): Decision | undefined {
   if (step.id > LIMITS.steps) return failure(graph, step, 'step-limit', `The run has taken its ${LIMITS.steps} steps`);
+  const context = { node: graph.node(step.node), exits: graph.exitsOf(step.node), state, step };
+  // A task opens first, so that its actions know its assignees.
+  const onEntry = context.node.type === 'task' ? undefined : nextAction(context, 'entry');
+  if (onEntry) return onEntry;
   try {
-    return eventOf(nextMove({ node: graph.node(step.node), exits: graph.exitsOf(step.node), state, step }), step);
+    const move = nextMove(context);
+    if ('request' in move) return { ...move.request, node: step.node, step: step.id, facts: { attempt: 1 } };
+    return 'event' in move ? move.event : (nextAction(context, 'exit') ?? completion(move, context));
   } catch (error) {
     if (error instanceof NodeFailure) return failure(graph, step, error.code, error.message);
     throw error;
@@ -86,7 +94,8 @@ export function decide(graph: Graph, state: RunState): Decision | undefined {
   for (const [child, { node, step, cancelling }] of state.children) {
     if (!cancelling && !state.steps.has(step)) return { type: 'ChildCancelRequested', node, step, facts: { child } };
   }
-  const next = state.stepsStarted === 0 ? graph.entry : state.arrivals[0]?.node;
-  if (next !== undefined && !state.stopping) return { type: 'NodeStarted', node: next, step: state.stepsStarted + 1 };
+  const { entry } = graph;
+  const arrival = state.stepsStarted === 0 && entry !== undefined ? { node: entry, from: entry } : state.arrivals[0];
+  if (arrival && !state.stopping) return decideArrival(graph, state, arrival);
   return state.steps.size === 0 && state.children.size === 0 ? ending(state) : undefined;
 }

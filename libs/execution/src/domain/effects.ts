@@ -1,6 +1,6 @@
 import type { Passage } from '#contract/retrieval';
 import type { ChildEnded, Input, Outcome, OutcomeEvent, Request } from './events.js';
-import { errorOf, outputOf, resultOf, type RunState } from './state.js';
+import { errorOf, outputOf, resultOf, type RunState, type Step } from './state.js';
 
 /** An attempt at a step's request. A process performs it, and it is lost with that process. */
 export interface CallEffect<R extends Request<string> = Request<string>> {
@@ -30,9 +30,16 @@ export type Effect = CallEffect | SignalEffect;
 
 export const CANCEL_KEY = 'cancel';
 
-function endSignal(id: string, state: RunState): SignalEffect[] {
+/** What a child tells its parent: that it waits for a person, that it no longer does, or how it ended. */
+function parentSignal(id: string, state: RunState): SignalEffect[] {
   const { parent, parentNode, parentRunStep } = state.start.facts;
-  if (!state.ended || !parent || parentNode === undefined || parentRunStep === undefined) return [];
+  if (!parent || parentNode === undefined || parentRunStep === undefined) return [];
+  if (!state.ended) {
+    if (!state.waiting?.since) return [];
+    const type = state.waiting.is ? 'ChildWaiting' : 'ChildResumed';
+    const input = { type, node: parentNode, step: parentRunStep, facts: { child: id } } as const;
+    return [{ kind: 'signal', key: `child/${id}/${state.waiting.since}`, run: parent, delayMs: 0, input }];
+  }
   const { outputVariable } = state.start.data;
   const input: ChildEnded = {
     type: 'ChildEnded',
@@ -50,24 +57,23 @@ function endSignal(id: string, state: RunState): SignalEffect[] {
   return [{ kind: 'signal', key: `child/${id}`, run: parent, delayMs: 0, input }];
 }
 
+function timerSignal({ id: step, node }: Step, { timer, ms }: { timer: number; ms: number }): SignalEffect {
+  return { kind: 'signal', key: `timer/${timer}`, delayMs: ms, input: { type: 'TimerFired', node, step, facts: { timer } } };
+}
+
 /** All that is asked for and not answered. The driver starts what is new in this list and drops what has left it. */
 export function effectsOf(id: string, state: RunState): Effect[] {
-  const effects: Effect[] = endSignal(id, state);
+  const effects: Effect[] = parentSignal(id, state);
   for (const current of state.steps.values()) {
-    const { id: step, node, call, results } = current;
+    const { id: step, node, call, results, task } = current;
+    for (const timer of task?.timers ?? []) if (timer?.set) effects.push(timerSignal(current, timer.set));
     if (call?.phase.is === 'running') {
       const { attempt, request } = call;
       const index = results.length + 1;
       const passages = resultOf(current, 'SearchCompleted')?.data.passages ?? [];
       effects.push({ kind: 'call', key: `${step}/${index}/${attempt}`, node, step, index, attempt, request, passages });
     } else if (call && 'timer' in call.phase) {
-      const { timer, ms } = call.phase;
-      effects.push({
-        kind: 'signal',
-        key: `timer/${timer}`,
-        delayMs: ms,
-        input: { type: 'TimerFired', node, step, facts: { timer } },
-      });
+      effects.push(timerSignal(current, call.phase));
     }
   }
   for (const [run, { cancelling }] of state.children) {

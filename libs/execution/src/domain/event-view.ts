@@ -1,6 +1,9 @@
 import type { JsonObject } from '#kernel';
 import { mapTexts, type RunEvent } from './events.js';
-import { join, type Resolve } from './text.js';
+import { join, type Ref, type Resolve } from './text.js';
+
+const valuesOf = (variables: { name: string; from: Ref }[], resolve: Resolve): JsonObject =>
+  Object.fromEntries(variables.map(({ name, from }) => [name, resolve(from)]));
 
 function payloadView(event: RunEvent, resolve: Resolve): object | undefined {
   switch (event.type) {
@@ -8,11 +11,14 @@ function payloadView(event: RunEvent, resolve: Resolve): object | undefined {
     case 'ModelRequested':
     case 'HttpRequested':
     case 'DelegateCalled':
+    case 'ExpressionRequested':
     case 'ChildRequested':
       return mapTexts(event, (parts) => join(parts, resolve)).data;
-    case 'NodeCompleted': {
-      const written = event.data?.variables?.map(({ name, from }) => [name, resolve(from)] as const);
-      return { ...event.data, variables: written && Object.fromEntries(written) };
+    case 'NodeCompleted':
+      return { ...event.data, variables: event.data?.variables && valuesOf(event.data.variables, resolve) };
+    case 'TaskOpened': {
+      const { variables, instructions } = event.data;
+      return { ...event.data, variables: valuesOf(variables, resolve), instructions: instructions && join(instructions, resolve) };
     }
     case 'RunCompleted':
       return { output: event.data ? resolve(event.data.output) : null };
@@ -22,6 +28,14 @@ function payloadView(event: RunEvent, resolve: Resolve): object | undefined {
     case 'ModelReplied':
     case 'HttpResponded':
     case 'DelegateReturned':
+    case 'ExpressionEvaluated':
+    case 'TaskShown':
+    case 'TaskClaimed':
+    case 'TaskReleased':
+    case 'TaskCommented':
+    case 'TaskReassigned':
+    case 'TaskCompleted':
+    case 'NotificationIssued':
     case 'AttemptFailed':
     case 'ChildEnded':
     case 'NodeFailed':
@@ -30,6 +44,12 @@ function payloadView(event: RunEvent, resolve: Resolve): object | undefined {
       return event.data;
     case 'NodeStarted':
     case 'NodeCancelled':
+    case 'BranchArrived':
+    case 'TaskEscalated':
+    case 'TimerSet':
+    case 'StatusChanged':
+    case 'ChildWaiting':
+    case 'ChildResumed':
     case 'RetryScheduled':
     case 'TimerFired':
     case 'AttemptStarted':

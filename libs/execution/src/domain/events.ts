@@ -2,6 +2,7 @@
 import type { FoundPassages } from '#contract/retrieval';
 import type { Json, JsonObject } from '#kernel';
 import type { RunError, Source, Usage } from '../contract/index.js';
+import type { PeopleDecision, TaskInput } from './people/events.js';
 import type { Part, Ref } from './text.js';
 
 /** `facts` go into the header and outlive erasure, so they hold no content. `data` is the payload. */
@@ -40,6 +41,8 @@ export type RunStarted = OfRun<
       site?: string;
       /** The user's token for that site is stored beside the ledger. */
       hasSiteToken?: true;
+      /** If the workflow asks or tells anyone: the initiator's name, and the users that it names, as it writes them. */
+      people?: { initiator: string; users: { as: string; id: string }[] };
       idempotency?: { key: string; request: string };
     };
   }
@@ -83,6 +86,7 @@ export type Request<Text = Part[]> =
   | { type: 'ModelRequested'; data: ModelRequest<Text> }
   | { type: 'HttpRequested'; data: HttpCall<Text> }
   | { type: 'DelegateCalled'; data: DelegateCall<Text> }
+  | { type: 'ExpressionRequested'; data: { expression: string } }
   | { type: 'ChildRequested'; data: { agent: string; timeout: number } };
 
 export interface ModelReply {
@@ -107,6 +111,7 @@ export type Outcome =
   | { type: 'ModelReplied'; facts: Tokens; data: ModelReply }
   | { type: 'HttpResponded'; facts: { status: number }; data: { body: string } }
   | { type: 'DelegateReturned'; facts?: { transition?: string }; data: { value: string } }
+  | { type: 'ExpressionEvaluated'; facts?: object; data: { result: string } }
   | { type: 'ChildStarted'; facts: { child: string }; data?: undefined }
   | { type: 'AttemptFailed'; facts?: Partial<Tokens>; data: Failure };
 
@@ -125,6 +130,8 @@ export type Input =
   | RunStarted
   | OutcomeEvent
   | ChildEnded
+  | TaskInput
+  | OfStep<'ChildWaiting' | 'ChildResumed', { facts: { child: string }; data?: undefined }>
   | OfStep<'TimerFired', { facts: { timer: number }; data?: undefined }>
   | OfRun<'CancelRequested', { facts?: undefined; data?: undefined }>
   | OfRun<'RunAborted', { facts?: undefined; data: RunError }>;
@@ -140,11 +147,14 @@ type Ending<Status> = Tokens & { status: Status; agent?: string; workflow: strin
 
 /** What the engine works out. Replay works these out again and compares. */
 export type Decision =
-  | OfStep<'NodeStarted', { facts?: { parentStep?: number }; data?: undefined }>
+  | OfStep<'NodeStarted', { facts?: { parentStep?: number; fork?: number; joins?: number }; data?: undefined }>
+  /** At a join that waits for more. The step is the fork's. */
+  | OfStep<'BranchArrived', { facts?: undefined; data?: undefined }>
+  | PeopleDecision
   | (Request & { actor?: undefined; node: string; step: number; facts: Attempt })
   | OfStep<'RetryScheduled', { facts: Attempt & { delayMs: number }; data?: undefined }>
   | OfStep<'AttemptStarted', { facts: Attempt; data?: undefined }>
-  | OfStep<'NodeCompleted', { facts?: { to: string[]; transition?: string; chosenBy?: ChosenBy }; data?: Completion }>
+  | OfStep<'NodeCompleted', { facts?: { to: string[]; transition?: string; chosenBy?: ChosenBy; forked?: true }; data?: Completion }>
   | OfStep<'NodeFailed', { facts: { code: string }; data: { message: string } }>
   | OfStep<'NodeCancelled', { facts?: undefined; data?: undefined }>
   | OfStep<'ChildCancelRequested', { facts: { child: string }; data?: undefined }>
@@ -170,6 +180,8 @@ export function mapTexts<From, To>(request: Request<From>, map: (text: From) => 
       const inputs = request.data.inputs.map((input) => ({ ...input, text: map(input.text) }));
       return { type, data: { ...request.data, inputs } };
     }
+    case 'ExpressionRequested':
+      return { type, data: request.data };
     case 'ChildRequested':
       return { type, data: request.data };
   }

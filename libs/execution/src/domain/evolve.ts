@@ -1,10 +1,12 @@
-import type { Json } from '#kernel';
 import type { Source, Usage } from '../contract/index.js';
+import { afterJoin } from './branches.js';
 import { mapTexts, type ChildEnded, type Failure, type RunEvent, type RunStarted } from './events.js';
-import { SITE_REF, type Call, type Result, type RunState, type Step } from './state.js';
-import { join, valueAt, type Ref } from './text.js';
+import { afterPeople, afterTaskTimer } from './people/evolve-people.js';
+import { resolve, stepOf, withEntry, withStep, type Call, type Result, type RunState, type Step } from './state.js';
+import { join } from './text.js';
 
 export const INTERRUPTED = 'interrupted';
+const NO_FORKS: RunState['forks'] = new Map();
 const NO_USAGE: Usage = { inputTokens: null, outputTokens: null };
 
 export function begin(start: RunStarted): RunState {
@@ -14,6 +16,7 @@ export function begin(start: RunStarted): RunState {
     seq: 1,
     variables: new Map(inputs.map(([name, value]) => [name, { value, ref: { seq: 1, path: ['input', name] } }])),
     arrivals: [],
+    forks: NO_FORKS,
     steps: new Map(),
     stepsStarted: 0,
     children: new Map(),
@@ -22,30 +25,6 @@ export function begin(start: RunStarted): RunState {
     ownUsage: NO_USAGE,
     usage: NO_USAGE,
   };
-}
-
-function withEntry<K, V>(map: ReadonlyMap<K, V>, key: K, value: V | undefined): ReadonlyMap<K, V> {
-  const copy = new Map(map);
-  if (value === undefined) copy.delete(key);
-  else copy.set(key, value);
-  return copy;
-}
-
-function stepOf(state: RunState, event: { step: number }): Step {
-  const step = state.steps.get(event.step);
-  if (!step) throw new Error(`Step ${event.step} is not open`);
-  return step;
-}
-
-/** A step refers only to its own results, to the site, and to what a variable holds at that moment. */
-function resolve(state: RunState, step: Step, ref: Ref): Json {
-  const result = step.results.find(({ seq }) => seq === ref.seq);
-  if (result) return valueAt(result.data, ref.path);
-  if (ref.seq === SITE_REF.seq && ref.path[0] === SITE_REF.path[0]) return valueAt(state.start.data, ref.path);
-  for (const { value, ref: known } of state.variables.values()) {
-    if (known.seq === ref.seq && known.path.every((key, index) => key === ref.path[index])) return value;
-  }
-  throw new Error(`Step ${step.id} refers to event ${ref.seq}, which it cannot see`);
 }
 
 function withCall(state: RunState, event: { step: number }, change: (call: Call) => Partial<Call>): Partial<RunState> {
@@ -112,20 +91,28 @@ function afterFailure(call: Call, failure: Failure): Partial<Call> {
   return { failures: call.failures + 1, phase: { is: 'failed', failure } };
 }
 
+function withoutArrival({ arrivals }: RunState, node: string, fork: number | undefined): Partial<RunState> {
+  const taken = arrivals.findIndex((arrival) => arrival.node === node && arrival.fork === fork);
+  return { arrivals: arrivals.filter((_, index) => index !== taken) };
+}
+
 function changesOf(state: RunState, event: RunEvent, seq: number): Partial<RunState> {
   switch (event.type) {
     case 'RunStarted':
       throw new Error('A run starts once');
     case 'NodeStarted': {
-      const step = { id: event.step, node: event.node, parent: event.facts?.parentStep, results: [] };
-      const arrival = state.arrivals.findIndex(({ node }) => node === event.node);
-      const arrivals = state.arrivals.filter((_, index) => index !== arrival);
-      return { arrivals, steps: withEntry(state.steps, step.id, step), stepsStarted: step.id };
+      const { parentStep: parent, fork, joins } = event.facts ?? {};
+      const step = { id: event.step, node: event.node, parent, fork, results: [] };
+      const left = joins === undefined ? withoutArrival(state, event.node, fork) : afterJoin(state, joins);
+      return { ...left, ...withStep(state, step), stepsStarted: step.id };
     }
+    case 'BranchArrived':
+      return withoutArrival(state, event.node, event.step);
     case 'SearchRequested':
     case 'ModelRequested':
     case 'HttpRequested':
     case 'DelegateCalled':
+    case 'ExpressionRequested':
     case 'ChildRequested': {
       const step = stepOf(state, event);
       // Joined now: by the time of a retry another branch may have overwritten a variable.
@@ -143,13 +130,16 @@ function changesOf(state: RunState, event: RunEvent, seq: number): Partial<RunSt
       };
     case 'HttpResponded':
     case 'DelegateReturned':
+    case 'ExpressionEvaluated':
       return withResult(state, { ...event, seq });
     case 'AttemptFailed':
       return { ...withCall(state, event, (call) => afterFailure(call, event.data)), ...withTokens(state, event.facts) };
     case 'RetryScheduled':
       return withCall(state, event, () => ({ phase: { is: 'pausing', timer: seq, ms: event.facts.delayMs } }));
-    case 'TimerFired':
-      return withCall(state, event, afterTimer);
+    case 'TimerFired': {
+      const step = stepOf(state, event);
+      return step.task ? withStep(state, afterTaskTimer(step, event.facts.timer)) : withCall(state, event, afterTimer);
+    }
     case 'AttemptStarted':
       return withCall(state, event, () => ({ attempt: event.facts.attempt, phase: { is: 'running' } }));
     case 'ChildStarted':
@@ -171,6 +161,24 @@ function changesOf(state: RunState, event: RunEvent, seq: number): Partial<RunSt
           cancelling: true,
         }),
       };
+    case 'ChildWaiting':
+    case 'ChildResumed':
+      return {
+        ...withCall(state, event, ({ phase }) => ({ phase: 'timer' in phase ? { ...phase, forPerson: event.type === 'ChildWaiting' } : phase })),
+        waiting: state.waiting ?? { is: false, since: 0 },
+      };
+    case 'TaskOpened':
+    case 'TaskShown':
+    case 'TaskClaimed':
+    case 'TaskReleased':
+    case 'TaskCommented':
+    case 'TaskReassigned':
+    case 'TaskEscalated':
+    case 'TaskCompleted':
+    case 'TimerSet':
+    case 'StatusChanged':
+    case 'NotificationIssued':
+      return afterPeople(state, event, seq);
     case 'ChildEnded':
       return afterChild(state, event, seq);
     case 'NodeCompleted': {
@@ -179,8 +187,13 @@ function changesOf(state: RunState, event: RunEvent, seq: number): Partial<RunSt
         (all, { name, from }) => withEntry(all, name, { value: resolve(state, step, from), ref: from }),
         state.variables,
       );
-      const arrivals = [...state.arrivals, ...(event.facts?.to ?? []).map((node) => ({ node, from: event.node }))];
-      return { variables, arrivals, steps: withEntry(state.steps, step.id, undefined) };
+      const fork = event.facts?.forked ? step.id : step.fork;
+      return {
+        variables,
+        arrivals: [...state.arrivals, ...(event.facts?.to ?? []).map((node) => ({ node, from: event.node, fork }))],
+        forks: fork === step.id ? withEntry(state.forks, fork, { fork: step.fork }) : state.forks,
+        steps: withEntry(state.steps, step.id, undefined),
+      };
     }
     case 'NodeFailed': {
       const error = { code: event.facts.code, message: event.data.message, node: event.node };
@@ -199,9 +212,17 @@ function changesOf(state: RunState, event: RunEvent, seq: number): Partial<RunSt
   }
 }
 
+function waitsForPerson({ task, call }: Step): boolean {
+  return task ? task.completedBy === undefined : call?.phase.is === 'awaiting-child' && call.phase.forPerson === true;
+}
+
 export function evolve(state: RunState, event: RunEvent): RunState {
   const seq = state.seq + 1;
-  return { ...state, ...changesOf(state, event, seq), seq };
+  const next = { ...state, ...changesOf(state, event, seq), seq };
+  if (!next.waiting) return next;
+  const { stopping, arrivals, steps } = next;
+  const is = !stopping && arrivals.length === 0 && steps.size > 0 && [...steps.values()].every(waitsForPerson);
+  return is === next.waiting.is ? next : { ...next, waiting: { is, since: seq } };
 }
 
 export function fold([start, ...rest]: readonly RunEvent[]): RunState {

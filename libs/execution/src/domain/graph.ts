@@ -1,8 +1,17 @@
-import { SITE_URL_VARIABLE, type Plan, type PlanNode, type PlanTransition } from '#contract/workflows';
+import { SITE_URL_VARIABLE, type Deed, type People, type Plan, type PlanNode, type PlanTransition } from '#contract/workflows';
+import { distinct } from '#kernel';
 
 function mayUseSite({ type, settings }: PlanNode): boolean {
-  if (type === 'http-request' || ('rag' in settings && settings.rag)) return true;
-  return 'inputVariables' in settings && settings.inputVariables.some(({ name }) => name === SITE_URL_VARIABLE);
+  if (type === 'http-request' || type === 'condition' || ('rag' in settings && settings.rag)) return true;
+  return 'inputVariables' in settings && (settings.inputVariables ?? []).some(({ name }) => name === SITE_URL_VARIABLE);
+}
+
+/** Whom a node may ask or tell. */
+function peopleOf({ settings }: PlanNode): People[] {
+  const timed = 'timers' in settings ? settings.timers.flatMap(({ actions }) => actions) : [];
+  const deeds: Deed[] = [...timed, ...(('actions' in settings && settings.actions) || [])];
+  const named = deeds.flatMap((deed) => ('notify' in deed ? [deed.notify.to] : 'reassign' in deed ? [deed.reassign] : []));
+  return 'assignees' in settings ? [settings.assignees, ...named] : named;
 }
 
 /** A plan, indexed once so that a step costs the same however large the workflow is. */
@@ -12,11 +21,15 @@ export class Graph {
   readonly entry: string | undefined;
   /** If not, a start need not ask whether a site is connected. */
   readonly mayUseSite: boolean;
+  /** The users that it names. Undefined if it asks and tells nobody. */
+  readonly namedUsers: string[] | undefined;
 
   constructor({ nodes, transitions }: Plan) {
     this.nodes = new Map(nodes.map((node) => [node.id, node]));
     this.entry = nodes.find((node) => node.type === 'start')?.id;
     this.mayUseSite = nodes.some(mayUseSite);
+    const people = nodes.flatMap(peopleOf);
+    this.namedUsers = people.length > 0 ? distinct(people.flatMap(({ users }) => users)) : undefined;
     for (const node of nodes) this.exits.set(node.id, []);
     for (const transition of transitions) this.exits.get(transition.from)?.push(transition);
   }

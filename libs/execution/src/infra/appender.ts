@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { Batcher, Database, isUnavailable, outboxLine, refusesForNow, Transport } from '#platform';
+import { Batcher, Database, isUnavailable, outboxLine, refusesForNow, Settings, Transport } from '#platform';
 import { RUN_REQUESTED } from '../contract/index.js';
 import type { Commit } from './commit.js';
 import { findRun, readEvents } from './run-rows.js';
@@ -22,6 +22,7 @@ export class Appender {
   constructor(
     private readonly db: Database,
     private readonly transport: Transport,
+    private readonly settings: Settings,
   ) {}
 
   /** Keeps trying while the database is away or refuses writes, and `patient()` holds. If it throws, the commit may or may not be stored. */
@@ -60,14 +61,14 @@ export class Appender {
   private async appendTogether(commits: Commit[]): Promise<boolean[]> {
     const entries: object[] = [];
     const rows: unknown[][] = [];
-    const add = ({ entry, events, at }: Commit, parentOffset?: number): number => {
+    const add = ({ entry, events, mails, at }: Commit, parentOffset?: number): number => {
       const messages = events
         .filter(({ type }) => this.transport.carries(type))
         .map((event) => outboxLine('runs', event.type, event));
       const last = events.at(-1);
       if (last && entry.next === 'queue' && this.transport.carries(RUN_REQUESTED))
         messages.push(outboxLine('run-requests', RUN_REQUESTED, last));
-      const n = entries.push({ ...entry, parentOffset, messages: messages.join('\n') || undefined });
+      const n = entries.push({ ...entry, parentOffset, mails: mails.length > 0 && this.settings.env.SMTP_URL ? mails : undefined, messages: messages.join('\n') || undefined });
       for (const e of events) {
         rows.push([
           n,

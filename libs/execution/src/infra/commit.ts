@@ -3,6 +3,7 @@ import { effectsOf, type SignalEffect } from '../domain/effects.js';
 import type { RunEvent, RunStarted } from '../domain/events.js';
 import { begin } from '../domain/evolve.js';
 import type { Graph } from '../domain/graph.js';
+import { noticeEntries, taskChanges } from '../domain/people/inboxes.js';
 import { statusOf, type RunState } from '../domain/state.js';
 import { streamOf } from './run-ids.js';
 import { indexKey, sizeOf } from './run-rows.js';
@@ -48,6 +49,8 @@ export interface Commit {
   entry: Record<string, unknown> & Pick<Change, 'worker' | 'next' | 'progressed'> & { seqBefore: number };
   events: SealedEvent[];
   signals: SignalEffect[];
+  /** The notifications among the events that ask to be mailed. */
+  mails: number[];
   children: Commit[];
   after: Position;
   bytes: number;
@@ -81,8 +84,10 @@ export function creation({ actor, facts, data }: RunStarted): Record<string, unk
 function signalChanges({ id, state: before }: Position, after: RunState): { added: SignalEffect[]; dropped: string[] } {
   const signalsOf = (state: RunState): SignalEffect[] =>
     effectsOf(id, state).filter((effect) => effect.kind === 'signal');
-  const lacking = (from: SignalEffect[], others: SignalEffect[]): SignalEffect[] =>
-    from.filter(({ key, run }) => !others.some((other) => other.key === key && other.run === run));
+  const lacking = (from: SignalEffect[], others: SignalEffect[]): SignalEffect[] => {
+    const known = new Set(others.map(({ key, run }) => `${run ?? ''} ${key}`));
+    return from.filter(({ key, run }) => !known.has(`${run ?? ''} ${key}`));
+  };
   const [old, current] = [signalsOf(before), signalsOf(after)];
   return { added: lacking(current, old), dropped: lacking(old, current).flatMap(({ key, run }) => (run ? [] : [key])) };
 }
@@ -107,6 +112,7 @@ export function prepareCommit(before: Position, change: Change): Commit {
   });
 
   const { added, dropped } = signalChanges(before, state);
+  const notices = noticeEntries(change.events, head.seq);
   const entry = {
     tenant,
     run: id,
@@ -123,6 +129,8 @@ export function prepareCommit(before: Position, change: Change): Commit {
     signals: orNothing(
       added.map(({ run = id, key, delayMs, input }) => ({ run, key, delayMs, input: JSON.stringify(input) })),
     ),
+    tasks: orNothing(taskChanges(before.state, state)),
+    notices: orNothing(notices.map((notice) => ({ ...notice, at }))),
     sealedToken: before.sealedToken,
     ...(isNew && creation(state.start)),
   };
@@ -131,6 +139,7 @@ export function prepareCommit(before: Position, change: Change): Commit {
     entry,
     events,
     signals: added,
+    mails: notices.filter(({ mail }) => mail).map(({ seq }) => seq),
     children: (change.children ?? []).map((child) => queuedCommit(child, now)),
     after,
     bytes,

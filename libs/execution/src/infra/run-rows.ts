@@ -71,7 +71,14 @@ export async function readDueSignals(tx: Transaction, run: string): Promise<Sign
   return rows.map(({ key, input }) => ({ key, input: JSON.parse(input) as Input }));
 }
 
-export async function storeSignal(tx: Transaction, run: string, { key, input }: Signal): Promise<void> {
-  const sql = 'INSERT INTO execution.signals VALUES ($1, $2, $3, now(), $4) ON CONFLICT DO NOTHING';
-  await tx.query(sql, [tx.tenant, run, key, JSON.stringify(input)]);
+/** Under this key, or one that goes on from it. */
+export async function hasDueSignal(tx: Transaction, run: string, key: string): Promise<boolean> {
+  const sql = 'SELECT FROM execution.signals WHERE tenant = $1 AND run = $2 AND starts_with(key, $3) AND due_at <= now()';
+  return (await tx.query(sql, [tx.tenant, run, key])).length > 0;
+}
+
+/** False if the key is taken. */
+export async function storeSignal(tx: Transaction, run: string, { key, input }: Signal): Promise<boolean> {
+  const sql = 'INSERT INTO execution.signals VALUES ($1, $2, $3, now(), $4) ON CONFLICT DO NOTHING RETURNING key';
+  return (await tx.query(sql, [tx.tenant, run, key, JSON.stringify(input)])).length > 0;
 }

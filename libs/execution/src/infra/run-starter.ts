@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { currentAgent, type AgentDefinition } from '#contract/agents';
-import { connectedSite, sealSiteToken } from '#contract/identity';
+import { connectedSite, findPeople, personNamed, sealSiteToken } from '#contract/identity';
 import { OUTPUT_VARIABLE, workflowAccess } from '#contract/workflows';
 import { notFound, RunledgerError, type JsonObject, type User } from '#kernel';
 import { Clock, Questions } from '#platform';
@@ -69,9 +69,22 @@ export class RunStarter {
         dataSources: agent?.dataSources.length ? agent.dataSources : undefined,
         site,
         hasSiteToken: sealedToken ? true : undefined,
+        people: plan.graph.namedUsers && (await this.peopleFor(tenant, user, plan.graph.namedUsers)),
         idempotency,
       },
     };
     return { tenant, id, start, graph: plan.graph, sealedToken };
+  }
+
+  /** Pinned as ids, so that a later user with the same code inherits no task. */
+  private async peopleFor(tenant: string, user: User, names: string[]): Promise<RunStarted['data']['people']> {
+    const found = await this.questions.ask(findPeople, { tenant, ids: [user.id], names });
+    return {
+      initiator: found.find(({ id }) => id === user.id)?.name ?? user.code,
+      users: names.flatMap((as) => {
+        const person = personNamed(as, found);
+        return person ? { as, id: person.id } : [];
+      }),
+    };
   }
 }

@@ -5,14 +5,14 @@ import type { RunState } from '../domain/state.js';
 /** A look at the database now and then covers for a commit that this process was not told of. */
 const LOOK_AGAIN_MS = 1000;
 
-export interface Ending {
+export interface Rest {
   state: RunState;
   at: string;
 }
 
 export class Watcher {
-  /** Set when the run ended in this process, which spares reading it back. */
-  ending: Ending | undefined;
+  /** Set when the last commit, in this process, ended the run or left it waiting for a person, which spares reading it back. */
+  rest: Rest | undefined;
   readonly bell = new Bell();
 
   constructor(readonly close: () => void) {}
@@ -44,14 +44,14 @@ export class RunWatch {
     return watcher;
   }
 
-  committed(id: string, ending?: Ending): void {
-    this.wake(id, ending);
+  committed(id: string, rest?: Rest): void {
+    this.wake(id, rest);
     this.hints.send('run', id);
   }
 
-  private wake(id: string, ending?: Ending): void {
+  private wake(id: string, rest?: Rest): void {
     for (const watcher of this.watchers.get(id) ?? []) {
-      watcher.ending ??= ending;
+      watcher.rest = rest;
       watcher.bell.ring();
     }
   }

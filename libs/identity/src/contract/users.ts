@@ -89,5 +89,24 @@ export const currentUser = defineQuestion<{ tenant: string; id: string }, User |
 /** The users that have one of these codes or ids. Unknown ones are left out. */
 export const findUsers = defineQuestion<{ tenant: string; codes?: string[]; ids?: string[] }, User[]>('findUsers');
 
+export type Person = Pick<UserView, 'id' | 'code' | 'name' | 'email'>;
+
+export interface PeopleQuery {
+  tenant: string;
+  ids?: string[];
+  roles?: string[];
+  /** Codes or mail addresses. */
+  names?: string[];
+}
+
+/** The users that match in any of these ways. */
+export const findPeople = defineQuestion<PeopleQuery, Person[]>('findPeople');
+
+/** Whom a workflow means: the user with this code, or else the only one with this mail address. */
+export function personNamed(name: string, people: readonly Person[]): Person | undefined {
+  const byMail = people.filter(({ email }) => email?.toLowerCase() === name.toLowerCase());
+  return people.find(({ code }) => code === name) ?? (byMail.length === 1 ? byMail[0] : undefined);
+}
+
 export const UserDefined = defineEvent({ type: 'UserDefined', data: UserFields.extend({ id: z.string() }) });
 export const UserDeleted = defineEvent({ type: 'UserDeleted', data: z.object({ id: z.string() }) });

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
+import { ArrayOverlap, In, Raw } from 'typeorm';
 import {
   requireMatch,
   RunledgerError,
@@ -16,6 +17,7 @@ import { Answers, Database, Handles, pageByCode, type Transaction } from '#platf
 import {
   currentUser,
   deleteUser,
+  findPeople,
   findUsers,
   getSelf,
   getUser,
@@ -23,6 +25,8 @@ import {
   putUser,
   UserDeleted,
   type Identity,
+  type PeopleQuery,
+  type Person,
   type UserView,
 } from '../contract/index.js';
 import { Directory } from '../infra/directory.js';
@@ -115,5 +119,19 @@ export class UserHandlers {
         [tenant, codes, ids],
       ),
     );
+  }
+
+  @Answers(findPeople)
+  async people({ tenant, ids = [], roles = [], names = [] }: PeopleQuery): Promise<Person[]> {
+    const addresses = names.filter((name) => name.includes('@')).map((name) => JSON.stringify(name));
+    const byMail = Raw((column) => `lower(${column}) IN (SELECT lower(unnest(CAST(:addresses AS text[]))))`, { addresses });
+    const where = [
+      { tenant, id: In(ids) },
+      ...(names.length > 0 ? [{ tenant, code: In(names) }] : []),
+      ...(roles.length > 0 ? [{ tenant, roles: ArrayOverlap(roles) }] : []),
+      ...(addresses.length > 0 ? [{ tenant, email: byMail }] : []),
+    ];
+    const rows = await this.db.inTenant({ tenant }, (tx) => tx.table(Users).findBy(where));
+    return rows.map(({ id, code, name, email }) => ({ id, code, name, email }));
   }
 }

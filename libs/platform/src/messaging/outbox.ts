@@ -26,6 +26,7 @@ export class Outbox {
   private readonly relay: BackgroundLoop;
   private readonly relayId = randomUUID();
   private readonly unsettled = new WeakSet<Scope>();
+  private readonly overdue = new WeakSet<Scope>();
 
   constructor(
     private readonly db: Database,
@@ -73,6 +74,7 @@ export class Outbox {
 
   /** Waits until all that a request's writes set off has been applied. False if that takes too long. */
   async settled(scope: Scope): Promise<boolean> {
+    if (this.overdue.has(scope)) return false;
     if (!this.unsettled.has(scope)) return true;
     const deadline = performance.now() + SETTLE_MS;
     for (let pause = 4; performance.now() < deadline; pause = Math.min(pause * 1.5, 100)) {
@@ -84,6 +86,11 @@ export class Outbox {
       if (await awaited.then((rows) => rows.length === 0).catch(() => false)) return true;
     }
     return false;
+  }
+
+  /** For a write that is not a message, and whose handler has waited in vain for it to be applied. */
+  leaveUnsettled(scope: Scope): void {
+    this.overdue.add(scope);
   }
 
   private async relayOnce(): Promise<boolean> {

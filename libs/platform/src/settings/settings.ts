@@ -65,6 +65,8 @@ const Environment = z.object({
     .toLowerCase()
     .pipe(z.enum(['debug', 'info', 'warn', 'error', 'silent']))
     .default('info'),
+  SMTP_URL: z.url({ protocol: /^smtps?$/, error: 'must be an smtp:// or smtps:// address' }).optional(),
+  SMTP_FROM: z.string().regex(/^[^\p{Cc}]+@[^\p{Cc}]+$/u, 'must be a mail address, with or without a name').optional(),
   OPENAI_BASE_URL: webAddress.optional(),
   OPENAI_API_KEY: z.string().optional(),
   OPENAI_MODEL: z.string().optional(),
@@ -88,6 +90,7 @@ const NEEDS: readonly (readonly [given: SettingName, ...anyOf: SettingName[]])[]
   ['OPENAI_BASE_URL', 'OPENAI_MODEL', 'OPENAI_EMBEDDING_MODEL'],
   ['OPENAI_EMBEDDING_MODEL', 'OPENAI_API_KEY', 'OPENAI_BASE_URL', 'OPENAI_EMBEDDING_BASE_URL'],
   ['OPENAI_EMBEDDING_API_KEY', 'OPENAI_EMBEDDING_BASE_URL'],
+  ['SMTP_URL', 'SMTP_FROM'],
   ['OPENAI_MODEL', 'OPENAI_API_KEY', 'OPENAI_BASE_URL'],
 ];
 

@@ -1,4 +1,4 @@
-import { defineQuestion } from '#kernel';
+import { defineQuestion, type User } from '#kernel';
 import type { SearchWarning } from './ranking.js';
 
 export interface Passage {
@@ -48,3 +48,12 @@ export interface FoundPassages {
 
 /** A node's search. It throws a RunledgerError that names an unknown blueprint or data source, a deleted user or the site's fault. */
 export const findPassages = defineQuestion<PassageRequest, FoundPassages>('findPassages');
+
+export interface DocumentsOfUser {
+  tenant: string;
+  user: User;
+  codes: string[];
+}
+
+/** Those of the documents that a search of this user's could find now. */
+export const readableDocuments = defineQuestion<DocumentsOfUser, Pick<Passage, 'document' | 'version' | 'title' | 'url'>[]>('readableDocuments');

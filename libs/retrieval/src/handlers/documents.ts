@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { ArrayOverlap, MoreThan, Raw } from 'typeorm';
+import { ArrayOverlap, In, MoreThan, Raw } from 'typeorm';
 import {
   actsAs,
   notFound,
@@ -13,14 +13,17 @@ import {
   type InputOf,
   type Page,
 } from '#kernel';
-import { Database, Handles } from '#platform';
+import { Answers, Database, Handles } from '#platform';
 import {
   deleteDocument,
   getDocument,
   listDocuments,
   putDocument,
   putDocumentMetadata,
+  readableDocuments,
+  type DocumentsOfUser,
   type DocumentSummary,
+  type Passage,
   type DocumentView,
 } from '../contract/index.js';
 import { keysOf, mayOpen } from '../domain/readers.js';
@@ -121,5 +124,12 @@ export class DocumentHandlers {
     if (found[0].body === LOST_BODY)
       throw new RunledgerError('tampered', `The text of the document "${code}" was lost or changed; put it again`);
     return found;
+  }
+
+  @Answers(readableDocuments)
+  async readable({ tenant, user, codes }: DocumentsOfUser): Promise<Pick<Passage, 'document' | 'version' | 'title' | 'url'>[]> {
+    const where = { tenant, code: In(codes), audience: ArrayOverlap(keysOf(user)) };
+    const rows = await this.db.inTenant({ tenant }, (tx) => tx.table(Documents).findBy(where));
+    return rows.map(({ code, version, title, url }) => ({ document: code, version, title, url: url ?? undefined }));
   }
 }

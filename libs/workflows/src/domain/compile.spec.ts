@@ -49,8 +49,8 @@ it('reports every error at once, by label and with the id', () => {
 });
 
 it('refuses by name what is not supported yet, and nothing more', () => {
-  expect(compile(inARow({ id: 'x', type: 'task', assignees: {} }), undefined)).toMatchObject({
-    errors: [{ message: 'The x node has the type "task", which is not supported yet' }],
+  expect(compile(inARow({ id: 'x', type: 'trigger', assignees: {} }), undefined)).toMatchObject({
+    errors: [{ message: 'The x node has the type "trigger", which is not supported yet' }],
     warnings: [],
   });
   expect(codesOf({ ...inARow(), transitions: [{ from: 'start', to: 'end', kind: 'tool' }] })).toEqual([

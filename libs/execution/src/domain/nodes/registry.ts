@@ -1,10 +1,12 @@
 import type { NodeType } from '#contract/workflows';
 import { agent } from './agent.js';
 import { aiDecision } from './ai-decision.js';
+import { condition } from './condition.js';
 import { defaultExit, type Executor, type Move, type StepContext } from './executor.js';
 import { httpRequest } from './http-request.js';
 import { llm } from './llm.js';
 import { service } from './service.js';
+import { task } from './task.js';
 
 const passOn = ({ exits }: Pick<StepContext, 'exits'>): Move => ({ exit: defaultExit(exits) });
 
@@ -13,6 +15,12 @@ const EXECUTORS: { [T in NodeType]: Executor<T> } = {
   start: passOn,
   end: passOn,
   state: passOn,
+  fork: () => ({ everyExit: true }),
+  // A join's step starts only when it is to go on.
+  join: passOn,
+  'join-xor': passOn,
+  condition,
+  task,
   llm,
   'ai-decision': aiDecision,
   'http-request': httpRequest,

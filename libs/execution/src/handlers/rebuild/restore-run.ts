@@ -1,9 +1,10 @@
 import type { Rebuild, Transaction } from '#platform';
 import { effectsOf } from '../../domain/effects.js';
+import { noticeEntries, taskEntries } from '../../domain/people/inboxes.js';
 import { statusOf } from '../../domain/state.js';
 import { creation } from '../../infra/commit.js';
 import { streamOf } from '../../infra/run-ids.js';
-import { findRunByStartKey } from '../../infra/run-rows.js';
+import { findRunByStartKey, toEvent } from '../../infra/run-rows.js';
 import { readHistory, type IntactRun } from './run-history.js';
 
 interface OwedSignal {
@@ -47,19 +48,32 @@ async function settleKey(rebuild: Rebuild, tx: Transaction, { id, state }: Intac
   return { startKey: null };
 }
 
-export function restoreRun(rebuild: Rebuild, id: string): Promise<void> {
+/** False if the run moved on meanwhile. An append writes only what changes, so it has put nothing right. */
+async function restoreInboxes(tx: Transaction, { id, state, events }: IntactRun): Promise<boolean> {
+  if (!state.start.data.people) return true;
+  const notices = noticeEntries(events.map(toEvent), state.seq).map((notice) => ({ ...notice, at: events[notice.seq - 1]?.at }));
+  const entries = [taskEntries(state), notices].map((list) => JSON.stringify(list));
+  const [answer] = await tx.query<{ restored: boolean }>('SELECT * FROM execution.restore_inboxes($1, $2, $3, $4)', [id, state.seq, ...entries]);
+  return answer?.restored ?? false;
+}
+
+export async function restoreRun(rebuild: Rebuild, id: string): Promise<void> {
+  for (let done = false; !done; ) done = await tryRestoring(rebuild, id);
+}
+
+function tryRestoring(rebuild: Rebuild, id: string): Promise<boolean> {
   return rebuild.transaction(async (tx) => {
     const run = await readHistory(tx, id);
     if (run.is === 'tampered') {
       rebuild.report('tampered', streamOf(id), run.reason);
-      return;
+      return true;
     }
     if (run.is === 'eventless' || (run.state.ended && run.state.start.data.hasSiteToken))
       await tx.query('DELETE FROM execution.site_tokens WHERE tenant = $1 AND run = $2', [tx.tenant, id]);
     if (run.is === 'eventless') {
       await tx.query('SELECT execution.remove_eventless_run($1)', [id]);
       rebuild.report('note', streamOf(id), 'It has no events, so its row was removed');
-      return;
+      return true;
     }
     const { state, last } = run;
     const entry = {
@@ -74,5 +88,6 @@ export function restoreRun(rebuild: Rebuild, id: string): Promise<void> {
       signals: state.ended || run.listedAsOpen ? undefined : await owedSignals(tx, run),
     };
     await tx.query('SELECT execution.restore_run($1)', [JSON.stringify(entry)]);
+    return restoreInboxes(tx, run);
   });
 }

@@ -10,7 +10,7 @@ import { findRunByStartKey, readEvents, storeSignal, toEvent } from '../../infra
 import { RunStarter } from '../../infra/run-starter.js';
 import { RunWatch } from '../../infra/run-watch.js';
 import { Worker } from '../worker/worker.js';
-import { RunReader } from './run-reader.js';
+import { RunReader, type Patience } from './run-reader.js';
 
 const CANCEL_WAIT_SECONDS = 5;
 
@@ -32,7 +32,7 @@ export class RunCommands {
     const { idempotencyKey: key, wait, onBehalfOf: siteToken, ...body } = request;
     const idempotency = key === undefined ? undefined : { key, request: hash('sha256', stringify(body), 'hex') };
     const earlier = await this.earlierRun(caller, idempotency);
-    if (earlier) return this.waitFor(tenant, earlier, wait, gone);
+    if (earlier) return this.waitFor(tenant, earlier, { seconds: wait }, gone);
 
     const run = await this.starter.admit({
       tenant,
@@ -46,14 +46,14 @@ export class RunCommands {
     });
     const watcher = this.watch.watch(run.id, gone);
     try {
-      if (await this.worker.submit(run)) return await this.reader.awaitEnd(tenant, run.id, wait, watcher, gone);
+      if (await this.worker.submit(run)) return await this.reader.awaitRest(tenant, run.id, { seconds: wait }, watcher, gone);
     } finally {
       watcher.close();
     }
     // A request with the same key came between the look-up and the commit.
     const winner = await this.earlierRun(caller, idempotency);
     if (!winner) throw new Error('A new run was refused, though no other has its key');
-    return this.waitFor(tenant, winner, wait, gone);
+    return this.waitFor(tenant, winner, { seconds: wait }, gone);
   }
 
   @Handles(cancelRun)
@@ -69,12 +69,12 @@ export class RunCommands {
       await this.db.inTenant(caller, (tx) => storeSignal(tx, run.id, { key: CANCEL_KEY, input }));
       this.worker.signalled();
     }
-    return this.waitFor(caller.tenant, run.id, CANCEL_WAIT_SECONDS, gone);
+    return this.waitFor(caller.tenant, run.id, { seconds: CANCEL_WAIT_SECONDS, untilEnd: true }, gone);
   }
 
-  private async waitFor(tenant: string, id: string, seconds: number, gone: AbortSignal): Promise<Run> {
+  private async waitFor(tenant: string, id: string, patience: Patience, gone: AbortSignal): Promise<Run> {
     const watcher = this.watch.watch(id, gone);
-    return this.reader.awaitEnd(tenant, id, seconds, watcher, gone).finally(watcher.close);
+    return this.reader.awaitRest(tenant, id, patience, watcher, gone).finally(watcher.close);
   }
 
   private async earlierRun(caller: Caller, idempotency: Idempotency): Promise<string | undefined> {

@@ -29,7 +29,7 @@ export class RunQueries {
     }
     if (at !== undefined || run.endedAt) return this.reader.view(caller.tenant, run.id, at);
     const watcher = this.watch.watch(run.id, gone);
-    return this.reader.awaitEnd(caller.tenant, run.id, wait, watcher, gone).finally(watcher.close);
+    return this.reader.awaitRest(caller.tenant, run.id, { seconds: wait }, watcher, gone).finally(watcher.close);
   }
 
   @Handles(listRuns)

@@ -1,14 +1,21 @@
 import { Injectable } from '@nestjs/common';
 import { validate as isUuid } from 'uuid';
 import { actsAs, notFound, RunledgerError, type Caller } from '#kernel';
-import { Database, findChainFault, Ledger, type Transaction } from '#platform';
-import { RunsRead, type Run } from '../../contract/index.js';
+import { Database, findChainFault, Ledger, type EventRow, type Transaction } from '#platform';
+import { RunsRead, type Run, type RunStatus } from '../../contract/index.js';
 import { fold } from '../../domain/evolve.js';
+import { statusOf } from '../../domain/state.js';
 import { streamOf } from '../../infra/run-ids.js';
 import { findRun, findRuns, readEvents, toEvent, type RunRow } from '../../infra/run-rows.js';
 import type { Watcher } from '../../infra/run-watch.js';
 import { Worker } from '../worker/worker.js';
 import { runOf } from './run-views.js';
+
+export interface Patience {
+  seconds: number;
+  /** Goes on waiting while the run waits for a person. */
+  untilEnd?: boolean;
+}
 
 export const readsAllRuns = (caller: Caller): boolean => actsAs(caller.user, 'auditor');
 
@@ -40,27 +47,43 @@ export class RunReader {
     return row;
   }
 
-  /** The run now, or as it was at an event. Access is for the caller to check. */
-  async view(tenant: string, id: string, at = Infinity): Promise<Run> {
+  /** Its events up to one of them, checked against its head. Access is for the caller to check. */
+  async checkedEvents(tenant: string, id: string, at = Infinity): Promise<EventRow[] | undefined> {
     const { run, rows } = await this.db.inTenant({ tenant }, async (tx) => {
       const run = await findRun(tx, id);
-      if (!run) throw notFound('run', id);
-      return { run, rows: await readEvents(tx, id, 0, Math.min(at, run.headSeq)) };
+      return { run, rows: run ? await readEvents(tx, id, 0, Math.min(at, run.headSeq)) : [] };
     });
+    if (!run) return undefined;
     const head =
       at < run.headSeq ? { seq: at, hash: rows.at(-1)?.hash ?? null } : { seq: run.headSeq, hash: run.headHash };
     const fault = findChainFault({ tenant, stream: streamOf(id) }, rows, head);
     if (fault) throw new RunledgerError('tampered', `The run's ledger cannot be trusted. ${fault.reason}`);
+    return rows;
+  }
+
+  /** The run now, or as it was at an event. */
+  async view(tenant: string, id: string, at?: number): Promise<Run> {
+    const rows = await this.checkedEvents(tenant, id, at);
+    if (!rows) throw notFound('run', id);
     return runOf(id, fold(rows.map(toEvent)), rows.at(-1)?.at ?? '');
   }
 
-  /** The run once it has ended, or as it is when the time is up or the client has gone. */
-  async awaitEnd(tenant: string, id: string, seconds: number, watcher: Watcher, gone: AbortSignal): Promise<Run> {
+  /** The run once it has ended or waits for a person, or as it is when the time is up or the client has gone. */
+  async awaitRest(tenant: string, id: string, { seconds, untilEnd }: Patience, watcher: Watcher, gone: AbortSignal): Promise<Run> {
     const deadline = performance.now() + seconds * 1000;
-    while (!watcher.ending && !gone.aborted && performance.now() < deadline) {
-      if (!this.worker.holds(id) && (await this.db.inTenant({ tenant }, (tx) => findRun(tx, id)))?.endedAt) break;
+    const suffices = (status: RunStatus): boolean => status !== 'queued' && status !== 'running' && !(untilEnd && status === 'waiting');
+    for (;;) {
+      const { rest } = watcher;
+      if (rest && suffices(statusOf(rest.state))) return runOf(id, rest.state, rest.at);
+      if (gone.aborted || performance.now() >= deadline) break;
+      const row = this.worker.holds(id) ? undefined : await this.db.inTenant({ tenant }, (tx) => findRun(tx, id));
+      if (row && suffices(row.status)) {
+        // One that waited may have gone on since.
+        const run = await this.view(tenant, id);
+        if (suffices(run.status)) return run;
+      }
       await watcher.changed(deadline - performance.now());
     }
-    return watcher.ending ? runOf(id, watcher.ending.state, watcher.ending.at) : this.view(tenant, id);
+    return this.view(tenant, id);
   }
 }

@@ -28,6 +28,7 @@ export function runOf(id: string, state: RunState, at: string): Run {
     id,
     status: statusOf(state),
     output: outputOf(state),
+    contentStatus: state.contentStatus ?? null,
     error: errorOf(state),
     sources: state.sources.toSorted((a, b) => b.score - a.score),
     variables: Object.fromEntries([...state.variables].map(([name, { value }]) => [name, value])),

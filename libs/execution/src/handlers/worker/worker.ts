@@ -187,7 +187,8 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
     const { after, entry, signals, children } = commit;
     const { id, state } = after;
     if (appended === 'refused') return appended;
-    this.watch.committed(id, state.ended && { state, at: new Date(commit.at).toISOString() });
+    const rests = state.ended ?? state.waiting?.is;
+    this.watch.committed(id, rests ? { state, at: new Date(commit.at).toISOString() } : undefined);
     if (entry.next === 'rest' && !state.ended) this.loader.rested(after);
     if (entry.progressed) this.trials.close(id);
     if (entry.next === 'queue' || children.length > 0) {

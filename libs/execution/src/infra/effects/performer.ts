@@ -67,7 +67,8 @@ export class Performer {
       case 'ChildRequested':
         return this.startChild(request.data.agent, node, step, attempt);
       case 'DelegateCalled':
-        throw new Error('The engine calls delegates itself');
+      case 'ExpressionRequested':
+        throw new Error('The engine works this out itself');
     }
   }
 

@@ -46,9 +46,9 @@ describe('an LLM node', () => {
     expect(llm({ tools })).toMatchObject({ errors: [], warnings: ['ignored-tool'], settings: { tools: [] } });
   });
 
-  it('warns of fields that it does not know, and of actions', () => {
+  it('warns of fields that it does not know', () => {
     const { warnings } = llm({ promt: 'a', constructor: 1, actions: [{}], position: { x: -1.5, y: 2 } });
-    expect(warnings).toEqual(['unknown-field', 'unknown-field', 'ignored-actions']);
+    expect(warnings).toEqual(['unknown-field', 'unknown-field', 'unknown-field']);
   });
 });
 
