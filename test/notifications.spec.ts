@@ -46,7 +46,10 @@ beforeEach(async () => {
   [mails, refusals, asked] = [[], new Map(), []];
   admin = await server.newTenant();
   [ann, bob] = [await admin.newUser('ann'), await admin.newUser('bob')];
-  for (const [code, name] of [['ann', 'Ann Öz'], ['bob', 'Bob']])
+  for (const [code, name] of [
+    ['ann', 'Ann Öz'],
+    ['bob', 'Bob'],
+  ])
     await admin.put(`/v1/users/${code}`, { name, roles: ['editor'], email: `${code}@example.com` });
 });
 
@@ -56,22 +59,41 @@ it('tells the assignees and then the initiator, in the inbox and by mail, as pla
     { on: 'exit', notify: '{{userName}}: {{taskComments}}', to: { initiator: true }, channels: ['inbox'] },
   ];
   const title = '<b>Plan</b>\r\nBcc: eve@example.com';
-  const run = await started({ type: 'task', assignees: { roles: ['editor'], excludeInitiator: true }, actions }, { title });
+  const run = await started(
+    { type: 'task', assignees: { roles: ['editor'], excludeInitiator: true }, actions },
+    { title },
+  );
   const [notification] = await inbox(bob);
-  expect(notification).toMatchObject({ run: run.id, node: 'review', subject: `Review ${title}`, text: `Ann Öz sent you ${title}` });
+  expect(notification).toMatchObject({
+    run: run.id,
+    node: 'review',
+    subject: `Review ${title}`,
+    text: `Ann Öz sent you ${title}`,
+  });
   await bob.post(`/v1/tasks/${notification.task}/complete`, { comment: 'Good' });
   expect(await inbox(ann)).toMatchObject([{ subject: 'Review', text: 'Bob: Good' }]);
-  expect([await inbox(admin), await inbox(await (await server.newTenant()).newUser('bob', ['editor']))]).toEqual([[], []]);
+  expect([await inbox(admin), await inbox(await (await server.newTenant()).newUser('bob', ['editor']))]).toEqual([
+    [],
+    [],
+  ]);
 
   await started({ type: 'state', actions: [{ notify: 'Last', to: { addresses: ['last@example.com'] } }] });
   await eventually(() => recipients().includes('last@example.com'));
   expect(recipients()).toEqual(['bob@example.com', 'last@example.com']);
-  expect(mails[0]).toMatchObject({ subject: 'Review <b>Plan</b> Bcc: eve@example.com', html: false, from: { value: [{ address: 'ledger@example.com' }] } });
+  expect(mails[0]).toMatchObject({
+    subject: 'Review <b>Plan</b> Bcc: eve@example.com',
+    html: false,
+    from: { value: [{ address: 'ledger@example.com' }] },
+  });
   expect(mails[0].text).toMatch(new RegExp(`^Ann Öz sent you <b>Plan[^]*${notification.task}`));
 });
 
 it('pages through an inbox, newest first, with each notification once', async () => {
-  const actions = ['1', '2', '3'].map((notify) => ({ notify, to: { roles: ['editor'], users: ['bob'] }, channels: ['inbox'] }));
+  const actions = ['1', '2', '3'].map((notify) => ({
+    notify,
+    to: { roles: ['editor'], users: ['bob'] },
+    channels: ['inbox'],
+  }));
   await started({ type: 'state', actions });
   const first = await bob.get('/v1/notifications?limit=2');
   const second = await bob.get(`/v1/notifications?limit=2&after=${first.next}`);
@@ -81,7 +103,10 @@ it('pages through an inbox, newest first, with each notification once', async ()
 
 it('holds up no run for the mail server, and after a crash mails only those who are still owed one', async () => {
   refusals.set('bob@example.com', 451).set('gone@example.com', 550);
-  const run = await started({ type: 'state', actions: [{ notify: 'Hi', to: { roles: ['editor'], addresses: ['gone@example.com'] } }] });
+  const run = await started({
+    type: 'state',
+    actions: [{ notify: 'Hi', to: { roles: ['editor'], addresses: ['gone@example.com'] } }],
+  });
   expect(run.status).toBe('completed');
   await eventually(() => asked.filter((address) => address === 'bob@example.com').length > 1);
   await server.stop('SIGKILL');

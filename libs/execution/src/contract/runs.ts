@@ -74,7 +74,12 @@ export type Run = z.infer<typeof Run>;
 export const ByRunId = z.strictObject({ id: z.string() });
 export type ByRunId = z.infer<typeof ByRunId>;
 
-const wait = z.number().min(0).max(LIMITS.waitSeconds).default(0).describe('Seconds to wait for the run to end, or to wait for a person');
+const wait = z
+  .number()
+  .min(0)
+  .max(LIMITS.waitSeconds)
+  .default(0)
+  .describe('Seconds to wait for the run to end, or to wait for a person');
 
 export const startRun = defineOperation({
   name: 'startRun',

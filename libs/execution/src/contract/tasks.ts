@@ -2,10 +2,16 @@ import { z } from 'zod';
 import { Code, Codes, defineOperation, JsonObject, LIMITS, PageRequest, pageSchema, Roles, Timestamp } from '#kernel';
 import { Source } from './runs.js';
 
-export const Choice = z.object({ name: z.string(), label: z.string().optional(), default: z.boolean() }).meta({ id: 'TaskChoice' });
+export const Choice = z
+  .object({ name: z.string(), label: z.string().optional(), default: z.boolean() })
+  .meta({ id: 'TaskChoice' });
 export type Choice = z.infer<typeof Choice>;
 
-const Signed = z.object({ user: z.string().describe("The user's code at the time"), userId: z.string(), at: Timestamp });
+const Signed = z.object({
+  user: z.string().describe("The user's code at the time"),
+  userId: z.string(),
+  at: Timestamp,
+});
 
 export const TaskView = z
   .object({
@@ -23,7 +29,9 @@ export const TaskView = z
     variables: JsonObject.describe('As they were when the task was opened'),
     outputVariables: z.array(z.string()).describe('All that the assignee may set'),
     sources: z.array(Source).describe("Those of the run's sources that the caller may read"),
-    assignees: z.object({ roles: z.array(z.string()), users: z.array(z.string()), excludeInitiator: z.boolean() }).meta({ id: 'TaskAssignees' }),
+    assignees: z
+      .object({ roles: z.array(z.string()), users: z.array(z.string()), excludeInitiator: z.boolean() })
+      .meta({ id: 'TaskAssignees' }),
     claimedBy: z.string().nullable(),
     comments: z.array(Signed.extend({ text: z.string() }).meta({ id: 'TaskComment' })),
     decision: Signed.extend({ transition: z.string(), variables: JsonObject }).meta({ id: 'TaskDecision' }).optional(),

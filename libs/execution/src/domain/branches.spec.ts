@@ -4,7 +4,13 @@ import { decided, responded, simulate, Simulation } from '../../../../test/suppo
 import { failed, outcomeEvent } from './effects.js';
 import { findDivergence } from './replay.js';
 
-const call = (id: string) => ({ id, type: 'http-request', method: 'GET', url: 'https://a.example', outputVariables: variables('out') });
+const call = (id: string) => ({
+  id,
+  type: 'http-request',
+  method: 'GET',
+  url: 'https://a.example',
+  outputVariables: variables('out'),
+});
 const forked = (type: string, ...nodes: any[]) =>
   connected(
     [START, { id: 'fork', type: 'fork' }, ...nodes, { id: 'join', type }, END],
@@ -43,7 +49,10 @@ const { block } = fc.letrec((tie) => {
       { weight: 4, arbitrary: fc.record({ is: fc.constantFrom('call', 'call', 'task', 'state') }) },
       { weight: 3, arbitrary: fc.record({ is: fc.constantFrom('join', 'join', 'join-xor'), rows }) },
       { weight: 1, arbitrary: fc.record({ is: fc.constant('choice'), rows, taken: fc.nat(1) }) },
-      { weight: 1, arbitrary: fc.record({ is: fc.constant('loop'), body: row(1), turns: fc.integer({ min: 1, max: 3 }) }) },
+      {
+        weight: 1,
+        arbitrary: fc.record({ is: fc.constant('loop'), body: row(1), turns: fc.integer({ min: 1, max: 3 }) }),
+      },
     ),
   };
 });
@@ -72,17 +81,28 @@ function draw(blocks: any[]) {
       if (is === 'call') add(call(''));
       else if (is === 'task') add({ type: is, assignees: { initiator: true } });
       else if (is === 'choice') {
-        exits = branches(add({ type: 'condition', expression: `"b" + "${taken}"` }), rows, (n) => (n === taken ? times : 0), inRace);
+        exits = branches(
+          add({ type: 'condition', expression: `"b" + "${taken}"` }),
+          rows,
+          (n) => (n === taken ? times : 0),
+          inRace,
+        );
       } else if (is === 'loop') {
         const count = `c${nodes.length}`;
         const fill = (template: string) => ({
-          type: 'service', delegate: 'javaDelegate#fillTemplate', params: { template },
-          inputVariables: variables(count), outputVariables: variables(count),
+          type: 'service',
+          delegate: 'javaDelegate#fillTemplate',
+          params: { template },
+          inputVariables: variables(count),
+          outputVariables: variables(count),
         });
         add(fill(''));
         const top = add(fill(`{{${count}}}x`), times * turns);
         exits = drawRow(body, exits, times * turns, inRace);
-        const test = add({ type: 'condition', expression: `size(${count}) < ${turns} ? "again" : "on"` }, times * turns);
+        const test = add(
+          { type: 'condition', expression: `size(${count}) < ${turns} ? "again" : "on"` },
+          times * turns,
+        );
         transitions.push({ from: test, to: top, name: 'again' });
       } else if (rows) {
         const fork = add({ type: 'fork' });
@@ -99,7 +119,11 @@ function draw(blocks: any[]) {
 }
 
 const turns = fc.array(
-  fc.record({ picks: fc.array(fc.nat(), { minLength: 1, maxLength: 3 }), budget: fc.constantFrom(1, 5, 400, 400), crash: fc.nat(7) }),
+  fc.record({
+    picks: fc.array(fc.nat(), { minLength: 1, maxLength: 3 }),
+    budget: fc.constantFrom(1, 5, 400, 400),
+    crash: fc.nat(7),
+  }),
   { minLength: 1, maxLength: 20 },
 );
 
@@ -110,7 +134,10 @@ function play(definition: object, script: any[]) {
     if (crash === 0) more = run.commit(run.crash(), budget);
     const tasks = [...run.state.steps.values()].filter(({ task }: any) => task && !task.completedBy);
     const calls = run.calls.filter(({ request }) => request.type === 'HttpRequested');
-    const answers = [...calls.map((each) => outcomeEvent(each, responded('ok'))), ...tasks.map((step: any) => decided(step, 'on'))];
+    const answers = [
+      ...calls.map((each) => outcomeEvent(each, responded('ok'))),
+      ...tasks.map((step: any) => decided(step, 'on')),
+    ];
     if (!more && !run.state.ended) {
       if (answers.length === 0) throw new Error('The run hangs');
       expect(run.result.status).toBe(calls.length > 0 ? 'running' : 'waiting');
@@ -140,17 +167,24 @@ it('joins once for each fork, runs no untaken branch, never hangs and replays, i
       if (type !== 'NodeStarted') continue;
       starts.set(node, (starts.get(node) ?? 0) + 1);
       // Nothing runs between a fork and its join once that has gone on.
-      expect([...regions.values()].filter(({ fork, inside }) => inside.includes(node) && !unjoined.has(fork))).toEqual([]);
+      expect([...regions.values()].filter(({ fork, inside }) => inside.includes(node) && !unjoined.has(fork))).toEqual(
+        [],
+      );
       const region = regions.get(node);
       if (region) {
-        expect([facts.joins, [...open.values()].filter((id) => region.inside.includes(id))]).toEqual([unjoined.get(region.fork), []]);
+        expect([facts.joins, [...open.values()].filter((id) => region.inside.includes(id))]).toEqual([
+          unjoined.get(region.fork),
+          [],
+        ]);
         expect(unjoined.delete(region.fork)).toBe(true);
         seen.nestedJoins += Number(facts.fork !== undefined);
       }
       if (run.graph.node(node).type === 'fork') unjoined.set(node, step);
       open.set(step, node);
     }
-    const wrong = [...expected].filter(([id, { times, inRace }]) => (inRace ? (starts.get(id) ?? 0) > times : (starts.get(id) ?? 0) !== times));
+    const wrong = [...expected].filter(([id, { times, inRace }]) =>
+      inRace ? (starts.get(id) ?? 0) > times : (starts.get(id) ?? 0) !== times,
+    );
     expect(wrong).toEqual([]);
     seen.repeatedForks += [...regions.keys()].filter((id) => starts.get(id)! > 1).length;
     seen.untaken += [...expected.values()].filter(({ times }) => times === 0).length;

@@ -21,7 +21,8 @@ function failure(graph: Graph, { id, node }: Step, code: string, cause: string):
 }
 
 function completion(move: Leaving, { step: { id: step, node }, exits }: StepContext): Decision {
-  if ('everyExit' in move) return { type: 'NodeCompleted', node, step, facts: { to: exits.map(({ to }) => to), forked: true } };
+  if ('everyExit' in move)
+    return { type: 'NodeCompleted', node, step, facts: { to: exits.map(({ to }) => to), forked: true } };
   const { exit, chosenBy, reason } = move;
   const variables = move.variables?.filter(({ name }) => name !== SITE_URL_VARIABLE) ?? [];
   return {

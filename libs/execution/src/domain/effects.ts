@@ -58,7 +58,12 @@ function parentSignal(id: string, state: RunState): SignalEffect[] {
 }
 
 function timerSignal({ id: step, node }: Step, { timer, ms }: { timer: number; ms: number }): SignalEffect {
-  return { kind: 'signal', key: `timer/${timer}`, delayMs: ms, input: { type: 'TimerFired', node, step, facts: { timer } } };
+  return {
+    kind: 'signal',
+    key: `timer/${timer}`,
+    delayMs: ms,
+    input: { type: 'TimerFired', node, step, facts: { timer } },
+  };
 }
 
 /** All that is asked for and not answered. The driver starts what is new in this list and drops what has left it. */

@@ -18,7 +18,11 @@ function payloadView(event: RunEvent, resolve: Resolve): object | undefined {
       return { ...event.data, variables: event.data?.variables && valuesOf(event.data.variables, resolve) };
     case 'TaskOpened': {
       const { variables, instructions } = event.data;
-      return { ...event.data, variables: valuesOf(variables, resolve), instructions: instructions && join(instructions, resolve) };
+      return {
+        ...event.data,
+        variables: valuesOf(variables, resolve),
+        instructions: instructions && join(instructions, resolve),
+      };
     }
     case 'RunCompleted':
       return { output: event.data ? resolve(event.data.output) : null };

@@ -80,6 +80,13 @@ export interface DelegateCall<Text> {
   inputs: { name: string; type: 'string' | 'json'; text: Text }[];
 }
 
+export interface ChildRequest<Text> {
+  agent: string;
+  timeout: number;
+  /** In place of the workflow's variables. */
+  inputs?: { name: string; text: Text }[];
+}
+
 /** What a step asks of the world. Each is also the start of its first attempt. */
 export type Request<Text = Part[]> =
   | { type: 'SearchRequested'; data: SearchRequest<Text> }
@@ -87,7 +94,7 @@ export type Request<Text = Part[]> =
   | { type: 'HttpRequested'; data: HttpCall<Text> }
   | { type: 'DelegateCalled'; data: DelegateCall<Text> }
   | { type: 'ExpressionRequested'; data: { expression: string } }
-  | { type: 'ChildRequested'; data: { agent: string; timeout: number } };
+  | { type: 'ChildRequested'; data: ChildRequest<Text> };
 
 export interface ModelReply {
   model: string;
@@ -154,7 +161,10 @@ export type Decision =
   | (Request & { actor?: undefined; node: string; step: number; facts: Attempt })
   | OfStep<'RetryScheduled', { facts: Attempt & { delayMs: number }; data?: undefined }>
   | OfStep<'AttemptStarted', { facts: Attempt; data?: undefined }>
-  | OfStep<'NodeCompleted', { facts?: { to: string[]; transition?: string; chosenBy?: ChosenBy; forked?: true }; data?: Completion }>
+  | OfStep<
+      'NodeCompleted',
+      { facts?: { to: string[]; transition?: string; chosenBy?: ChosenBy; forked?: true }; data?: Completion }
+    >
   | OfStep<'NodeFailed', { facts: { code: string }; data: { message: string } }>
   | OfStep<'NodeCancelled', { facts?: undefined; data?: undefined }>
   | OfStep<'ChildCancelRequested', { facts: { child: string }; data?: undefined }>
@@ -182,7 +192,9 @@ export function mapTexts<From, To>(request: Request<From>, map: (text: From) => 
     }
     case 'ExpressionRequested':
       return { type, data: request.data };
-    case 'ChildRequested':
-      return { type, data: request.data };
+    case 'ChildRequested': {
+      const inputs = request.data.inputs?.map(({ name, text }) => ({ name, text: map(text) }));
+      return { type, data: { ...request.data, inputs } };
+    }
   }
 }

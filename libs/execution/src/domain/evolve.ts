@@ -164,7 +164,9 @@ function changesOf(state: RunState, event: RunEvent, seq: number): Partial<RunSt
     case 'ChildWaiting':
     case 'ChildResumed':
       return {
-        ...withCall(state, event, ({ phase }) => ({ phase: 'timer' in phase ? { ...phase, forPerson: event.type === 'ChildWaiting' } : phase })),
+        ...withCall(state, event, ({ phase }) => ({
+          phase: 'timer' in phase ? { ...phase, forPerson: event.type === 'ChildWaiting' } : phase,
+        })),
         waiting: state.waiting ?? { is: false, since: 0 },
       };
     case 'TaskOpened':

@@ -65,7 +65,8 @@ function variablesFor(nodes: ASTNode[], { variables, start }: RunState): Map<str
 /** Evaluates a Condition's CEL, within bounds of time and memory. */
 export function evaluate(expression: string, state: RunState): Outcome {
   let bytes = 0;
-  const tooCostly = (limit: string): Outcome => failed('expression-too-costly', `Its expression takes more than ${limit}`);
+  const tooCostly = (limit: string): Outcome =>
+    failed('expression-too-costly', `Its expression takes more than ${limit}`);
   try {
     const program = CEL.parse(expression);
     const nodes = [...nodesOf(program.ast)];

@@ -1,4 +1,11 @@
-import { SITE_URL_VARIABLE, type Deed, type People, type Plan, type PlanNode, type PlanTransition } from '#contract/workflows';
+import {
+  SITE_URL_VARIABLE,
+  type Deed,
+  type People,
+  type Plan,
+  type PlanNode,
+  type PlanTransition,
+} from '#contract/workflows';
 import { distinct } from '#kernel';
 
 function mayUseSite({ type, settings }: PlanNode): boolean {
@@ -10,7 +17,9 @@ function mayUseSite({ type, settings }: PlanNode): boolean {
 function peopleOf({ settings }: PlanNode): People[] {
   const timed = 'timers' in settings ? settings.timers.flatMap(({ actions }) => actions) : [];
   const deeds: Deed[] = [...timed, ...(('actions' in settings && settings.actions) || [])];
-  const named = deeds.flatMap((deed) => ('notify' in deed ? [deed.notify.to] : 'reassign' in deed ? [deed.reassign] : []));
+  const named = deeds.flatMap((deed) =>
+    'notify' in deed ? [deed.notify.to] : 'reassign' in deed ? [deed.reassign] : [],
+  );
   return 'assignees' in settings ? [settings.assignees, ...named] : named;
 }
 

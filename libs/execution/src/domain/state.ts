@@ -23,7 +23,9 @@ export interface Call {
     | { is: 'due' };
 }
 
-export type Result = { seq: number } & (Exclude<OutcomeEvent, { type: 'AttemptFailed' | 'ChildStarted' }> | ChildEnded | TaskCompleted);
+export type Result = { seq: number } & (
+  Exclude<OutcomeEvent, { type: 'AttemptFailed' | 'ChildStarted' }> | ChildEnded | TaskCompleted
+);
 
 /** One activation of a node. It has one call at a time; what runs side by side within it is a step of its own. */
 export interface Step {
@@ -122,4 +124,6 @@ export function resolve(state: RunState, step: Step, ref: Ref): Json {
   throw new Error(`Step ${step.id} refers to event ${ref.seq}, which it cannot see`);
 }
 
-export const withStep = ({ steps }: RunState, step: Step): Partial<RunState> => ({ steps: withEntry(steps, step.id, step) });
+export const withStep = ({ steps }: RunState, step: Step): Partial<RunState> => ({
+  steps: withEntry(steps, step.id, step),
+});

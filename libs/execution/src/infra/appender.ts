@@ -68,7 +68,12 @@ export class Appender {
       const last = events.at(-1);
       if (last && entry.next === 'queue' && this.transport.carries(RUN_REQUESTED))
         messages.push(outboxLine('run-requests', RUN_REQUESTED, last));
-      const n = entries.push({ ...entry, parentOffset, mails: mails.length > 0 && this.settings.env.SMTP_URL ? mails : undefined, messages: messages.join('\n') || undefined });
+      const n = entries.push({
+        ...entry,
+        parentOffset,
+        mails: mails.length > 0 && this.settings.env.SMTP_URL ? mails : undefined,
+        messages: messages.join('\n') || undefined,
+      });
       for (const e of events) {
         rows.push([
           n,

@@ -73,7 +73,8 @@ export async function readDueSignals(tx: Transaction, run: string): Promise<Sign
 
 /** Under this key, or one that goes on from it. */
 export async function hasDueSignal(tx: Transaction, run: string, key: string): Promise<boolean> {
-  const sql = 'SELECT FROM execution.signals WHERE tenant = $1 AND run = $2 AND starts_with(key, $3) AND due_at <= now()';
+  const sql =
+    'SELECT FROM execution.signals WHERE tenant = $1 AND run = $2 AND starts_with(key, $3) AND due_at <= now()';
   return (await tx.query(sql, [tx.tenant, run, key])).length > 0;
 }
 

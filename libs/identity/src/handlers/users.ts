@@ -124,7 +124,9 @@ export class UserHandlers {
   @Answers(findPeople)
   async people({ tenant, ids = [], roles = [], names = [] }: PeopleQuery): Promise<Person[]> {
     const addresses = names.filter((name) => name.includes('@')).map((name) => JSON.stringify(name));
-    const byMail = Raw((column) => `lower(${column}) IN (SELECT lower(unnest(CAST(:addresses AS text[]))))`, { addresses });
+    const byMail = Raw((column) => `lower(${column}) IN (SELECT lower(unnest(CAST(:addresses AS text[]))))`, {
+      addresses,
+    });
     const where = [
       { tenant, id: In(ids) },
       ...(names.length > 0 ? [{ tenant, code: In(names) }] : []),

@@ -17,7 +17,8 @@ export function bodyText(body: unknown): string {
 function fromUrl(value: unknown, schema: JsonSchema | undefined): unknown {
   if (schema?.type === 'array') return [value].flat();
   if (value === '') return undefined;
-  if (schema?.type === 'boolean' && typeof value === 'string' && /^(true|false)$/i.test(value)) return value.toLowerCase() === 'true';
+  if (schema?.type === 'boolean' && typeof value === 'string' && /^(true|false)$/i.test(value))
+    return value.toLowerCase() === 'true';
   const numeric = schema?.type === 'integer' || schema?.type === 'number';
   return numeric && typeof value === 'string' && !Number.isNaN(Number(value)) ? Number(value) : value;
 }

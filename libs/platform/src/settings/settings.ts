@@ -66,7 +66,10 @@ const Environment = z.object({
     .pipe(z.enum(['debug', 'info', 'warn', 'error', 'silent']))
     .default('info'),
   SMTP_URL: z.url({ protocol: /^smtps?$/, error: 'must be an smtp:// or smtps:// address' }).optional(),
-  SMTP_FROM: z.string().regex(/^[^\p{Cc}]+@[^\p{Cc}]+$/u, 'must be a mail address, with or without a name').optional(),
+  SMTP_FROM: z
+    .string()
+    .regex(/^[^\p{Cc}]+@[^\p{Cc}]+$/u, 'must be a mail address, with or without a name')
+    .optional(),
   OPENAI_BASE_URL: webAddress.optional(),
   OPENAI_API_KEY: z.string().optional(),
   OPENAI_MODEL: z.string().optional(),

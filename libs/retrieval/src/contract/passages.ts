@@ -56,4 +56,7 @@ export interface DocumentsOfUser {
 }
 
 /** Those of the documents that a search of this user's could find now. */
-export const readableDocuments = defineQuestion<DocumentsOfUser, Pick<Passage, 'document' | 'version' | 'title' | 'url'>[]>('readableDocuments');
+export const readableDocuments = defineQuestion<
+  DocumentsOfUser,
+  Pick<Passage, 'document' | 'version' | 'title' | 'url'>[]
+>('readableDocuments');

@@ -127,7 +127,11 @@ export class DocumentHandlers {
   }
 
   @Answers(readableDocuments)
-  async readable({ tenant, user, codes }: DocumentsOfUser): Promise<Pick<Passage, 'document' | 'version' | 'title' | 'url'>[]> {
+  async readable({
+    tenant,
+    user,
+    codes,
+  }: DocumentsOfUser): Promise<Pick<Passage, 'document' | 'version' | 'title' | 'url'>[]> {
     const where = { tenant, code: In(codes), audience: ArrayOverlap(keysOf(user)) };
     const rows = await this.db.inTenant({ tenant }, (tx) => tx.table(Documents).findBy(where));
     return rows.map(({ code, version, title, url }) => ({ document: code, version, title, url: url ?? undefined }));

@@ -4,15 +4,24 @@ import { findDivergence } from '../replay.js';
 
 const ends = ['yes', 'no', 'true'].map((id) => ({ id, type: 'end' }));
 const asked = (expression: string, input: object = {}) =>
-  simulate(connected([START, { id: 'c', type: 'condition', expression }, ...ends], 'start>c c>yes* c>no c>true'), input);
+  simulate(
+    connected([START, { id: 'c', type: 'condition', expression }, ...ends], 'start>c c>yes* c>no c>true'),
+    input,
+  );
 
 it.each([
   ['json(reply).tier == "gold"', { reply: '{"tier": "gold"}' }],
   ['amount > 100 && amount + 1 == 102 && amount % 2 == 1 && 2 * amount == 202.0', { amount: 101 }],
   ['double(amount) > 100', { amount: '100.5' }],
   ['order.constructor == 1 && json(text).constructor == 2', { order: { constructor: 1 }, text: '{"constructor": 2}' }],
-  ['vars["__proto__"] == "x" && vars["first name"] == "Ann" && !has(vars.note)', JSON.parse('{"__proto__": "x", "first name": "Ann"}')],
-  ['items.exists(item, item.price > 5) && name.matches("^A") && none == null', { items: [{ price: 6 }], name: 'Ann', none: null }],
+  [
+    'vars["__proto__"] == "x" && vars["first name"] == "Ann" && !has(vars.note)',
+    JSON.parse('{"__proto__": "x", "first name": "Ann"}'),
+  ],
+  [
+    'items.exists(item, item.price > 5) && name.matches("^A") && none == null',
+    { items: [{ price: 6 }], name: 'Ann', none: null },
+  ],
 ])('finds that %s', (test, input) => {
   const run = asked(`${test} ? "yes" : "no"`, input);
   expect([run.result.error, run.path.at(-1)]).toEqual([undefined, 'yes']);

@@ -53,6 +53,9 @@ export const task: Executor<'task'> = (context) => {
   if (event || !answer) return { event: event ?? nextOfTimers(context) };
   return {
     exit: exits.find(({ name }) => name === answer.facts.transition),
-    variables: Object.keys(answer.data.variables).map((name) => ({ name, from: { seq: answer.seq, path: ['variables', name] } })),
+    variables: Object.keys(answer.data.variables).map((name) => ({
+      name,
+      from: { seq: answer.seq, path: ['variables', name] },
+    })),
   };
 };

@@ -2,17 +2,32 @@ import { inARow } from '../../../../../test/support/definitions.js';
 import { decided, simulate } from '../../../../../test/support/simulation.js';
 import { findDivergence } from '../replay.js';
 
-const task = (settings: object) => inARow({ id: 'review', label: 'Review', type: 'task', assignees: { roles: ['editor'], initiator: true }, ...settings });
+const task = (settings: object) =>
+  inARow({
+    id: 'review',
+    label: 'Review',
+    type: 'task',
+    assignees: { roles: ['editor'], initiator: true },
+    ...settings,
+  });
 const ofType = (run, wanted: string) => run.views.filter(({ type }) => type === wanted).map(({ data }) => data);
 const texts = (run) => ofType(run, 'NotificationIssued').map(({ text }) => text);
 const step = (run) => [...run.state.steps.values()][0];
 
 it.each([
   ['text', '{{a}} {{missing}}${a} by {{userName}}', '{{b}} ${a} by u'],
-  ['freemarker', '${ a }<#if b?has_content> ${b}<#else>none</#if><#if c??>c<#else>${c!"-"}</#if> ${entryType}', '{{b}} 2- request'],
+  [
+    'freemarker',
+    '${ a }<#if b?has_content> ${b}<#else>none</#if><#if c??>c<#else>${c!"-"}</#if> ${entryType}',
+    '{{b}} 2- request',
+  ],
   ['velocity', '$a ${b}.#if ($c) c#else $!c#end costs $5', '{{b}} 2.  costs $5'],
 ])('fills a %s template in one pass', (language, notify, text) => {
-  const run = simulate(inARow({ id: 's', type: 'state', actions: [{ notify, language }] }), { a: '{{b}}', b: 2, userName: 'The boss' });
+  const run = simulate(inARow({ id: 's', type: 'state', actions: [{ notify, language }] }), {
+    a: '{{b}}',
+    b: 2,
+    userName: 'The boss',
+  });
   expect(texts(run)).toEqual([text]);
 });
 
@@ -26,7 +41,12 @@ it('acts on assignment, entry and exit, in that order, and keeps the last status
   const run = simulate(task({ actions }));
   expect([run.result.status, run.state.contentStatus]).toEqual(['waiting', 'pending']);
   run.give(decided(step(run), 'end'));
-  expect(run.views.filter(({ data }) => data.on).map(({ data }) => data.text ?? data.contentStatus)).toEqual(['For you', 'pending', 'u decided', 'approved']);
+  expect(run.views.filter(({ data }) => data.on).map(({ data }) => data.text ?? data.contentStatus)).toEqual([
+    'For you',
+    'pending',
+    'u decided',
+    'approved',
+  ]);
   expect(ofType(run, 'NotificationIssued')[0]).toMatchObject({ subject: 'Review', roles: ['editor'], users: ['u'] });
 });
 
@@ -56,5 +76,7 @@ it('takes no decision from someone whom a timer has just taken the task from, an
   const run = simulate(task({ timers: [{ after: 1, actions: [{ reassign: { roles: ['lead'] } }] }] }));
   const decision = decided(step(run), 'end');
   expect(run.give(run.signals[0].input, decision).result.status).toBe('waiting');
-  expect(findDivergence(run.graph, [...run.events, decision])).toMatchObject({ reason: expect.stringContaining('TaskCompleted') });
+  expect(findDivergence(run.graph, [...run.events, decision])).toMatchObject({
+    reason: expect.stringContaining('TaskCompleted'),
+  });
 });

@@ -46,7 +46,8 @@ export function nextDeed(context: StepContext, deeds: readonly Deed[], on: Cue):
   if (!deed) return undefined;
   const where = { node: step.node, step: step.id };
   if ('status' in deed) return { type: 'StatusChanged', ...where, facts: { on, contentStatus: deed.status } };
-  if ('reassign' in deed) return { type: 'TaskEscalated', ...where, facts: { on, ...audienceOf(deed.reassign, state.start) } };
+  if ('reassign' in deed)
+    return { type: 'TaskEscalated', ...where, facts: { on, ...audienceOf(deed.reassign, state.start) } };
   const { subject, text, to, channels } = deed.notify;
   return {
     type: 'NotificationIssued',
@@ -63,5 +64,9 @@ export function nextDeed(context: StepContext, deeds: readonly Deed[], on: Cue):
 export function nextAction(context: StepContext, moment: Moment): PeopleDecision | undefined {
   const { settings } = context.node;
   if (!('actions' in settings) || !settings.actions) return undefined;
-  return nextDeed(context, settings.actions.filter(({ on }) => on === moment), moment);
+  return nextDeed(
+    context,
+    settings.actions.filter(({ on }) => on === moment),
+    moment,
+  );
 }

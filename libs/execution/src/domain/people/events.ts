@@ -71,7 +71,10 @@ interface Signed {
 }
 
 type SignedEach<R> = R extends TaskRequest
-  ? Pick<R, 'type'> & Omit<Signed, 'facts' | 'data'> & { [Part in 'facts' | 'data']: Signed[Part] & (R[Part] extends undefined ? unknown : NonNullable<R[Part]>) }
+  ? Pick<R, 'type'> &
+      Omit<Signed, 'facts' | 'data'> & {
+        [Part in 'facts' | 'data']: Signed[Part] & (R[Part] extends undefined ? unknown : NonNullable<R[Part]>);
+      }
   : never;
 
 export type TaskInput = SignedEach<TaskRequest>;

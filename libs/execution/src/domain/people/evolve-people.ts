@@ -48,10 +48,14 @@ export function afterTaskTimer(step: Step, timer: number): Step {
 
 export function afterPeople(state: RunState, event: PeopleDecision | TaskInput, seq: number): Partial<RunState> {
   const step = stepOf(state, event);
-  const commented = (comment: string | undefined): Step => changed(step, { comments: taskOf(step).comments + (comment ? 1 : 0) });
+  const commented = (comment: string | undefined): Step =>
+    changed(step, { comments: taskOf(step).comments + (comment ? 1 : 0) });
   switch (event.type) {
     case 'TaskOpened':
-      return { ...withStep(state, { ...step, task: opening(state, step, event) }), waiting: state.waiting ?? { is: false, since: 0 } };
+      return {
+        ...withStep(state, { ...step, task: opening(state, step, event) }),
+        waiting: state.waiting ?? { is: false, since: 0 },
+      };
     case 'NotificationIssued':
       return withStep(state, counted(step, event.facts.on));
     case 'StatusChanged':
@@ -60,10 +64,16 @@ export function afterPeople(state: RunState, event: PeopleDecision | TaskInput, 
       return withStep(state, reassigned(counted(step, event.facts.on), event.facts));
     case 'TimerSet': {
       const { on, delayMs: ms } = event.facts;
-      return withStep(state, withTimer(step, on, { firings: taskOf(step).timers[on]?.firings ?? 0, set: { timer: seq, ms } }));
+      return withStep(
+        state,
+        withTimer(step, on, { firings: taskOf(step).timers[on]?.firings ?? 0, set: { timer: seq, ms } }),
+      );
     }
     case 'TaskShown':
-      return withStep(state, changed(step, { shown: withEntry(taskOf(step).shown, event.actor, summaryOf(event.data.sources)) }));
+      return withStep(
+        state,
+        changed(step, { shown: withEntry(taskOf(step).shown, event.actor, summaryOf(event.data.sources)) }),
+      );
     case 'TaskClaimed':
     case 'TaskReleased':
       return withStep(state, changed(step, { claimedBy: event.type === 'TaskClaimed' ? event.actor : undefined }));

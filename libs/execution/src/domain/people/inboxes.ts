@@ -24,7 +24,9 @@ export interface NoticeEntry {
 export function taskEntries({ steps, waiting, stopping }: RunState): TaskEntry[] {
   if (!waiting || stopping) return [];
   return [...steps.values()].flatMap(({ id: step, task }) =>
-    task && task.completedBy === undefined ? { step, keys: [EVERY_TASK, ...keysOf(holdersOf(task))], excluded: task.assignees.excluded } : [],
+    task && task.completedBy === undefined
+      ? { step, keys: [EVERY_TASK, ...keysOf(holdersOf(task))], excluded: task.assignees.excluded }
+      : [],
   );
 }
 
@@ -42,6 +44,11 @@ export function noticeEntries(events: readonly RunEvent[], lastSeq: number): Not
   return events.flatMap(({ type, facts }, index) => {
     if (type !== 'NotificationIssued') return [];
     const keys = facts.channels.includes('inbox') ? keysOf(facts) : [];
-    return { seq: lastSeq - events.length + index + 1, keys, excluded: facts.excluded, mail: facts.channels.includes('email') };
+    return {
+      seq: lastSeq - events.length + index + 1,
+      keys,
+      excluded: facts.excluded,
+      mail: facts.channels.includes('email'),
+    };
   });
 }

@@ -29,7 +29,8 @@ export function tasksIn(
     if (!task) continue;
     const history = tasks.get(task.opened.step) ?? { task, status: 'open', openedAt: at, inputs: [] };
     history.task = task;
-    if (event.type === 'TimerSet') history.dueAt = Math.min(history.dueAt ?? Infinity, Date.parse(at) + event.facts.delayMs);
+    if (event.type === 'TimerSet')
+      history.dueAt = Math.min(history.dueAt ?? Infinity, Date.parse(at) + event.facts.delayMs);
     if (event.actor !== undefined && event.step !== undefined) history.inputs.push({ event, at });
     tasks.set(task.opened.step, history);
   }

@@ -33,12 +33,16 @@ export function holdersOf({ assignees, claimedBy }: Task): Audience {
   return claimedBy === undefined ? assignees : { roles: [], users: [claimedBy] };
 }
 
-export const holds = (task: Task, user: Member): boolean => includes(task.assignees, user) && includes(holdersOf(task), user);
+export const holds = (task: Task, user: Member): boolean =>
+  includes(task.assignees, user) && includes(holdersOf(task), user);
 
 function refuseStranger({ assignees, claimedBy }: Task, user: Member): RunledgerError | undefined {
-  if (user.id === assignees.excluded) return new RunledgerError('forbidden', 'This task is barred to the user who started the run');
+  if (user.id === assignees.excluded)
+    return new RunledgerError('forbidden', 'This task is barred to the user who started the run');
   if (!includes(assignees, user)) return new RunledgerError('forbidden', 'The task is not assigned to you');
-  return (claimedBy ?? user.id) === user.id ? undefined : new RunledgerError('conflict', 'Someone else has claimed the task');
+  return (claimedBy ?? user.id) === user.id
+    ? undefined
+    : new RunledgerError('conflict', 'Someone else has claimed the task');
 }
 
 function refuseAnswer({ opened: { data } }: Task, transition: string, names: string[]): RunledgerError | undefined {
@@ -61,25 +65,32 @@ function refuseAnswer({ opened: { data } }: Task, transition: string, names: str
 
 export function refusalOf(task: Task, input: TaskInput): RunledgerError | undefined {
   const user = { id: input.actor, roles: input.facts.actorRoles };
-  const refuseOutsider = (): RunledgerError | undefined => (actsAs(user, 'admin') ? undefined : refuseStranger(task, user));
+  const refuseOutsider = (): RunledgerError | undefined =>
+    actsAs(user, 'admin') ? undefined : refuseStranger(task, user);
   if (task.completedBy !== undefined) return new RunledgerError('conflict', 'The task has been completed already');
   switch (input.type) {
     case 'TaskShown':
-      return task.shown.get(user.id) === summaryOf(input.data.sources) ? new RunledgerError('conflict', 'That is on record') : undefined;
+      return task.shown.get(user.id) === summaryOf(input.data.sources)
+        ? new RunledgerError('conflict', 'That is on record')
+        : undefined;
     case 'TaskClaimed':
       return refuseStranger(task, user);
     case 'TaskReleased':
       return task.claimedBy === user.id ? undefined : refuseOutsider();
     case 'TaskCommented':
-      if (task.comments >= LIMITS.taskComments) return new RunledgerError('conflict', `A task takes ${LIMITS.taskComments} comments`);
+      if (task.comments >= LIMITS.taskComments)
+        return new RunledgerError('conflict', `A task takes ${LIMITS.taskComments} comments`);
       return includes(task.assignees, user) ? undefined : refuseOutsider();
     case 'TaskReassigned': {
       const { roles, users } = input.facts;
       if (roles.length > 0 || users.some((id) => id !== task.assignees.excluded)) return refuseOutsider();
-      const message = users.length > 0 ? 'users: this task is barred to the user who started the run' : 'Name a role or a user';
+      const message =
+        users.length > 0 ? 'users: this task is barred to the user who started the run' : 'Name a role or a user';
       return refuseOutsider() ?? invalid([{ code: 'no-assignees', message, field: 'users' }]);
     }
     case 'TaskCompleted':
-      return refuseStranger(task, user) ?? refuseAnswer(task, input.facts.transition, Object.keys(input.data.variables));
+      return (
+        refuseStranger(task, user) ?? refuseAnswer(task, input.facts.transition, Object.keys(input.data.variables))
+      );
   }
 }

@@ -1,8 +1,24 @@
 import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { distinct, LIMITS, RunledgerError, toPage, type Caller, type InputOf, type Page, type PageRequest } from '#kernel';
+import {
+  distinct,
+  LIMITS,
+  RunledgerError,
+  toPage,
+  type Caller,
+  type InputOf,
+  type Page,
+  type PageRequest,
+} from '#kernel';
 import { Database, Handles } from '#platform';
-import { getTask, listNotifications, listTasks, type ByTaskId, type Notification, type TaskView } from '../../contract/index.js';
+import {
+  getTask,
+  listNotifications,
+  listTasks,
+  type ByTaskId,
+  type Notification,
+  type TaskView,
+} from '../../contract/index.js';
 import { includes, keysOf } from '../../domain/people/audience.js';
 import { EVERY_TASK } from '../../domain/people/inboxes.js';
 import { holds, summaryOf } from '../../domain/people/task.js';
@@ -28,7 +44,8 @@ export class Inbox {
 
   @Handles(listTasks)
   async tasks(caller: Caller, { all, run, after, limit }: InputOf<typeof listTasks>): Promise<Page<TaskView>> {
-    if (all && !readsAllRuns(caller)) throw new RunledgerError('forbidden', "Listing everyone's tasks needs the role auditor or admin");
+    if (all && !readsAllRuns(caller))
+      throw new RunledgerError('forbidden', "Listing everyone's tasks needs the role auditor or admin");
     const whose = all ? { keys: [EVERY_TASK], user: undefined } : { keys: keysOfCaller(caller), user: caller.user.id };
     const rows = await this.db.inTenant(caller, (tx) => openTasks(tx, { ...whose, after, limit }, run));
     const { items: places, next } = toPage(rows, limit, idOf, (place) => place);
@@ -60,12 +77,29 @@ export class Inbox {
 
   @Handles(listNotifications)
   async notifications(caller: Caller, { after, limit }: PageRequest): Promise<Page<Notification>> {
-    const rows = await this.db.inTenant(caller, (tx) => newestNotices(tx, { keys: keysOfCaller(caller), user: caller.user.id, after, limit }));
-    const { items, next } = toPage(rows, limit, ({ cursor }) => cursor, (row) => row);
+    const rows = await this.db.inTenant(caller, (tx) =>
+      newestNotices(tx, { keys: keysOfCaller(caller), user: caller.user.id, after, limit }),
+    );
+    const { items, next } = toPage(
+      rows,
+      limit,
+      ({ cursor }) => cursor,
+      (row) => row,
+    );
     const views = items.flatMap(({ event, run, n, at }): Notification[] => {
       if (!event || !includes(event.facts, caller.user)) return [];
       const { node, step, facts, data } = event;
-      return [{ id: idOf({ run, n }), at, subject: data.subject, text: data.text, run, node, task: facts.ofTask ? idOf({ run, n: step }) : null }];
+      return [
+        {
+          id: idOf({ run, n }),
+          at,
+          subject: data.subject,
+          text: data.text,
+          run,
+          node,
+          task: facts.ofTask ? idOf({ run, n: step }) : null,
+        },
+      ];
     });
     return { items: views, next };
   }
@@ -75,9 +109,19 @@ export class Inbox {
     const view = await this.reader.view(caller, found);
     const { task, status } = found;
     const summary = summaryOf(view.sources);
-    if (status === 'open' && task.sources.length > 0 && includes(task.assignees, caller.user) && task.shown.get(caller.user.id) !== summary) {
+    if (
+      status === 'open' &&
+      task.sources.length > 0 &&
+      includes(task.assignees, caller.user) &&
+      task.shown.get(caller.user.id) !== summary
+    ) {
       const input = await this.signals.sign(caller, found, { type: 'TaskShown', data: { sources: view.sources } });
-      await this.signals.send(caller, found.run, `task/${found.n}/${hash('sha256', caller.user.id + summary, 'base64url')}`, input);
+      await this.signals.send(
+        caller,
+        found.run,
+        `task/${found.n}/${hash('sha256', caller.user.id + summary, 'base64url')}`,
+        input,
+      );
     }
     return view;
   }

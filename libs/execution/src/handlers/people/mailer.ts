@@ -59,10 +59,12 @@ export class Mailer implements OnApplicationBootstrap, BeforeApplicationShutdown
     const fault = notice && (await this.send(mail, notice));
     if (this.stopping) return false;
     if (fault === undefined || tries + 1 >= MOST_TRIES) {
-      if (fault !== undefined) this.log.warn('A notification was not mailed, and is given up', { tenant, run, seq, cause: fault });
+      if (fault !== undefined)
+        this.log.warn('A notification was not mailed, and is given up', { tenant, run, seq, cause: fault });
       await this.change(mail, `DELETE FROM execution.mail WHERE ${ROW}`);
     } else {
-      if (tries === 0) this.log.warn('A notification was not mailed, and will be tried again', { tenant, run, seq, cause: fault });
+      if (tries === 0)
+        this.log.warn('A notification was not mailed, and will be tried again', { tenant, run, seq, cause: fault });
       await this.postpone(mail, Math.min(2 ** tries, LONGEST_PAUSE_SECONDS), tries + 1);
     }
     return true;
@@ -81,7 +83,8 @@ export class Mailer implements OnApplicationBootstrap, BeforeApplicationShutdown
       if (mail.done.includes(key) || this.stopping) continue;
       try {
         const refusal = await this.whileClaimed(mail, this.server?.send({ key, to, subject: data.subject, text }));
-        if (refusal) this.log.warn('The mail server refused a notification', { tenant, run, seq, status: refusal.status });
+        if (refusal)
+          this.log.warn('The mail server refused a notification', { tenant, run, seq, status: refusal.status });
         if (refusal?.forNow) fault = `status ${refusal.status}`;
         else mail.done.push(key);
       } catch (error) {
@@ -95,7 +98,10 @@ export class Mailer implements OnApplicationBootstrap, BeforeApplicationShutdown
   /** A slow server must not let another worker take the mail over. */
   private async whileClaimed<T>(mail: DueMail, work: Promise<T> | undefined): Promise<T | undefined> {
     const seconds = this.settings.env.RUNLEDGER_LEASE_SECONDS;
-    const timer = setInterval(() => void this.postpone(mail, seconds, mail.tries).catch(() => undefined), (seconds * 1000) / 3);
+    const timer = setInterval(
+      () => void this.postpone(mail, seconds, mail.tries).catch(() => undefined),
+      (seconds * 1000) / 3,
+    );
     try {
       return await work;
     } finally {

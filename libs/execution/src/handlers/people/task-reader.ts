@@ -32,7 +32,10 @@ export class TaskReader {
   async find(tenant: string, run: string, steps: number[]): Promise<FoundTask[]> {
     const rows = await this.runs.checkedEvents(tenant, run);
     if (!rows) return [];
-    const { state, tasks } = tasksIn(rows.map((row) => ({ event: toEvent(row), at: row.at })), steps);
+    const { state, tasks } = tasksIn(
+      rows.map((row) => ({ event: toEvent(row), at: row.at })),
+      steps,
+    );
     return [...tasks].map(([n, history]) => ({ ...history, run, n, state }));
   }
 
@@ -46,7 +49,8 @@ export class TaskReader {
   }
 
   async recordLook(caller: Caller, runs: string[], through: string): Promise<void> {
-    if (runs.length > 0) await this.db.inTenant(caller, (tx) => this.runs.readable(tx, caller, distinct(runs), through));
+    if (runs.length > 0)
+      await this.db.inTenant(caller, (tx) => this.runs.readable(tx, caller, distinct(runs), through));
   }
 
   /** Under their present titles: an earlier one may have been for fewer readers. What was found elsewhere is the run's user's alone. */
@@ -83,9 +87,15 @@ export class TaskReader {
       variables: Object.fromEntries(task.variables),
       outputVariables: opened.data.outputVariables,
       sources: await this.sourcesFor(caller, found),
-      assignees: { roles: assignees.roles, users: assignees.users.map(codeOf), excludeInitiator: assignees.excluded !== undefined },
+      assignees: {
+        roles: assignees.roles,
+        users: assignees.users.map(codeOf),
+        excludeInitiator: assignees.excluded !== undefined,
+      },
       claimedBy: claimedBy === undefined ? null : codeOf(claimedBy),
-      comments: signed.flatMap(({ event: { data }, by }) => ('comment' in data && data.comment ? { ...by, text: data.comment } : [])),
+      comments: signed.flatMap(({ event: { data }, by }) =>
+        'comment' in data && data.comment ? { ...by, text: data.comment } : [],
+      ),
       decision: signed.flatMap(({ event: { type, facts, data }, by }) =>
         type === 'TaskCompleted' ? { ...by, transition: facts.transition, variables: data.variables } : [],
       )[0],

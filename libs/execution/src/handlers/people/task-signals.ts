@@ -47,14 +47,20 @@ export class TaskSignals {
   async taken(tenant: string, run: string, key: string, gone: AbortSignal): Promise<boolean> {
     const deadline = performance.now() + PATIENCE_MS;
     if (!(await this.drained(tenant, run, key, deadline, gone))) return false;
-    for (let child = run; ; ) {
+    for (let child = run; ;) {
       const parent = (await this.db.inTenant({ tenant }, (tx) => findRun(tx, child)))?.parent;
       if (!parent || !(await this.drained(tenant, parent, `child/${child}`, deadline, gone))) return true;
       child = parent;
     }
   }
 
-  private async drained(tenant: string, run: string, key: string, deadline: number, gone: AbortSignal): Promise<boolean> {
+  private async drained(
+    tenant: string,
+    run: string,
+    key: string,
+    deadline: number,
+    gone: AbortSignal,
+  ): Promise<boolean> {
     const watcher = this.watch.watch(run, gone);
     try {
       while (await this.db.inTenant({ tenant }, (tx) => hasDueSignal(tx, run, key))) {

@@ -51,14 +51,21 @@ async function settleKey(rebuild: Rebuild, tx: Transaction, { id, state }: Intac
 /** False if the run moved on meanwhile. An append writes only what changes, so it has put nothing right. */
 async function restoreInboxes(tx: Transaction, { id, state, events }: IntactRun): Promise<boolean> {
   if (!state.start.data.people) return true;
-  const notices = noticeEntries(events.map(toEvent), state.seq).map((notice) => ({ ...notice, at: events[notice.seq - 1]?.at }));
+  const notices = noticeEntries(events.map(toEvent), state.seq).map((notice) => ({
+    ...notice,
+    at: events[notice.seq - 1]?.at,
+  }));
   const entries = [taskEntries(state), notices].map((list) => JSON.stringify(list));
-  const [answer] = await tx.query<{ restored: boolean }>('SELECT * FROM execution.restore_inboxes($1, $2, $3, $4)', [id, state.seq, ...entries]);
+  const [answer] = await tx.query<{ restored: boolean }>('SELECT * FROM execution.restore_inboxes($1, $2, $3, $4)', [
+    id,
+    state.seq,
+    ...entries,
+  ]);
   return answer?.restored ?? false;
 }
 
 export async function restoreRun(rebuild: Rebuild, id: string): Promise<void> {
-  for (let done = false; !done; ) done = await tryRestoring(rebuild, id);
+  for (let done = false; !done;) done = await tryRestoring(rebuild, id);
 }
 
 function tryRestoring(rebuild: Rebuild, id: string): Promise<boolean> {

@@ -46,7 +46,8 @@ export class RunCommands {
     });
     const watcher = this.watch.watch(run.id, gone);
     try {
-      if (await this.worker.submit(run)) return await this.reader.awaitRest(tenant, run.id, { seconds: wait }, watcher, gone);
+      if (await this.worker.submit(run))
+        return await this.reader.awaitRest(tenant, run.id, { seconds: wait }, watcher, gone);
     } finally {
       watcher.close();
     }

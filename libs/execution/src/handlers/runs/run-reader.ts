@@ -69,9 +69,16 @@ export class RunReader {
   }
 
   /** The run once it has ended or waits for a person, or as it is when the time is up or the client has gone. */
-  async awaitRest(tenant: string, id: string, { seconds, untilEnd }: Patience, watcher: Watcher, gone: AbortSignal): Promise<Run> {
+  async awaitRest(
+    tenant: string,
+    id: string,
+    { seconds, untilEnd }: Patience,
+    watcher: Watcher,
+    gone: AbortSignal,
+  ): Promise<Run> {
     const deadline = performance.now() + seconds * 1000;
-    const suffices = (status: RunStatus): boolean => status !== 'queued' && status !== 'running' && !(untilEnd && status === 'waiting');
+    const suffices = (status: RunStatus): boolean =>
+      status !== 'queued' && status !== 'running' && !(untilEnd && status === 'waiting');
     for (;;) {
       const { rest } = watcher;
       if (rest && suffices(statusOf(rest.state))) return runOf(id, rest.state, rest.at);

@@ -5,7 +5,7 @@ import { findPassages } from '#contract/retrieval';
 import { distinct, LIMITS, RunledgerError } from '#kernel';
 import { isUnavailable, Log, Questions } from '#platform';
 import { failed, type CallEffect } from '../../domain/effects.js';
-import type { Outcome, SearchRequest } from '../../domain/events.js';
+import type { ChildRequest, Outcome, SearchRequest } from '../../domain/events.js';
 import type { NewRun } from '../commit.js';
 import { Models } from '../models/models.js';
 import { RunStarter } from '../run-starter.js';
@@ -65,7 +65,7 @@ export class Performer {
       case 'HttpRequested':
         return { outcome: await this.http.call(request.data, attempt) };
       case 'ChildRequested':
-        return this.startChild(request.data.agent, node, step, attempt);
+        return this.startChild(request.data, node, step, attempt);
       case 'DelegateCalled':
       case 'ExpressionRequested':
         throw new Error('The engine works this out itself');
@@ -84,7 +84,12 @@ export class Performer {
     };
   }
 
-  private async startChild(code: string, node: string, step: number, attempt: Attempt): Promise<Performed> {
+  private async startChild(
+    { agent: code, inputs }: ChildRequest<string>,
+    node: string,
+    step: number,
+    attempt: Attempt,
+  ): Promise<Performed> {
     const { tenant, run, state } = attempt;
     const { actor, facts, data } = state.start;
     const depth = (facts.depth ?? 0) + 1;
@@ -99,8 +104,10 @@ export class Performer {
       kind: 'agent',
       code,
       inputFor: (agent) => {
-        const declared = [...state.variables].filter(([name]) => agent?.inputVariables.includes(name));
-        return Object.fromEntries(declared.map(([name, { value }]) => [name, value]));
+        const values =
+          inputs?.map(({ name, text }) => [name, text] as const) ??
+          [...state.variables].map(([name, { value }]) => [name, value] as const);
+        return Object.fromEntries(values.filter(([name]) => agent?.inputVariables.includes(name)));
       },
       labels: data.labels,
       site: data.site,

@@ -25,7 +25,8 @@ export interface InboxQuery {
   limit: number;
 }
 
-const badCursor = (): Error => invalid([{ code: 'invalid-field', field: 'after', message: 'after: must be the `next` of a page' }]);
+const badCursor = (): Error =>
+  invalid([{ code: 'invalid-field', field: 'after', message: 'after: must be the `next` of a page' }]);
 
 /** One more than the limit. Each key is read in the order of the index, so a long inbox costs no more than a short one. */
 export function openTasks(tx: Transaction, { keys, user, after, limit }: InboxQuery, run?: string): Promise<Place[]> {

@@ -19,7 +19,12 @@ export class MailServer {
     url: string,
     private readonly from: string,
   ) {
-    this.transport = createTransport({ url, connectionTimeout: TIMEOUT_MS, greetingTimeout: TIMEOUT_MS, socketTimeout: TIMEOUT_MS });
+    this.transport = createTransport({
+      url,
+      connectionTimeout: TIMEOUT_MS,
+      greetingTimeout: TIMEOUT_MS,
+      socketTimeout: TIMEOUT_MS,
+    });
   }
 
   /** Says so if the server refuses this recipient or this mail. Any other failure is the server's, and throws. */

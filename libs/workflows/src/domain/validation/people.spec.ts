@@ -27,7 +27,9 @@ it.each([
 
 it('refuses a task with two defaults, and takes one with none', () => {
   const nodes = [START, task({}), END, { id: 'other', type: 'end' }];
-  expect(findings(connected(nodes, 'start>t t>end* t>other*'))).toEqual(['The t node cannot have more than one default transition']);
+  expect(findings(connected(nodes, 'start>t t>end* t>other*'))).toEqual([
+    'The t node cannot have more than one default transition',
+  ]);
   expect(findings(connected(nodes, 'start>t t>end t>other'))).toEqual([]);
 });
 
