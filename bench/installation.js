@@ -39,7 +39,8 @@ export async function withInstallation({ env = {}, nodeOptions = [] }, work) {
     console.log(
       `${cpus().length} × ${cpus()[0].model}; Node ${process.version}; PostgreSQL ${rows[0].version}, fsync ${rows[0].fsync}`,
     );
-    await work({ call: clientOf(pool, adminKey), sql }).finally(() => Promise.all([pool.destroy(), sql.end()]));
+    const callAs = (key) => clientOf(pool, key);
+    await work({ call: callAs(adminKey), callAs, sql, server, adminKey }).finally(() => Promise.all([pool.destroy(), sql.end()]));
   } finally {
     await server?.stop();
     postgres.remove();
