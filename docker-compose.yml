@@ -13,6 +13,7 @@ x-settings: &settings
   OPENAI_BASE_URL: ${CLUSTER_OPENAI_BASE_URL:-}
   OPENAI_API_KEY: ${CLUSTER_OPENAI_API_KEY:-}
   OPENAI_MODEL: ${CLUSTER_OPENAI_MODEL:-}
+  OPENAI_EMBEDDING_MODEL: ${CLUSTER_OPENAI_EMBEDDING_MODEL:-}
 
 # The health check is the Dockerfile's.
 x-runledger: &runledger
