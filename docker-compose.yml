@@ -14,6 +14,8 @@ x-settings: &settings
   OPENAI_API_KEY: ${CLUSTER_OPENAI_API_KEY:-}
   OPENAI_MODEL: ${CLUSTER_OPENAI_MODEL:-}
   OPENAI_EMBEDDING_MODEL: ${CLUSTER_OPENAI_EMBEDDING_MODEL:-}
+  SMTP_URL: ${CLUSTER_SMTP_URL:-}
+  SMTP_FROM: ${CLUSTER_SMTP_FROM:-}
 
 # The health check is the Dockerfile's.
 x-runledger: &runledger

@@ -13,7 +13,8 @@ async function* linesOf(file) {
 
 /** Throws if a file is missing. The corpus is read as a stream, each time that it is asked for. */
 export async function readCollection(folder, split) {
-  const find = (...names) => names.flatMap((name) => [name, `${name}.gz`].map((each) => join(folder, each))).find(existsSync);
+  const find = (...names) =>
+    names.flatMap((name) => [name, `${name}.gz`].map((each) => join(folder, each))).find(existsSync);
   const need = (...names) => {
     const file = find(...names);
     if (!file) throw new Error(`${folder} has no ${names.join(' or ')}`);

@@ -40,7 +40,9 @@ export async function withInstallation({ env = {}, nodeOptions = [] }, work) {
       `${cpus().length} × ${cpus()[0].model}; Node ${process.version}; PostgreSQL ${rows[0].version}, fsync ${rows[0].fsync}`,
     );
     const callAs = (key) => clientOf(pool, key);
-    await work({ call: callAs(adminKey), callAs, sql, server, adminKey }).finally(() => Promise.all([pool.destroy(), sql.end()]));
+    await work({ call: callAs(adminKey), callAs, sql, server, adminKey }).finally(() =>
+      Promise.all([pool.destroy(), sql.end()]),
+    );
   } finally {
     await server?.stop();
     postgres.remove();

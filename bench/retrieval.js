@@ -15,7 +15,8 @@ const TELL_PEAK = 'data:text/javascript,process.on("exit",()=>console.error(proc
 async function readArguments() {
   const options = { split: { type: 'string', default: 'test' }, copies: { type: 'string', default: '1' } };
   const { values, positionals } = parseArgs({ allowPositionals: true, options });
-  if (positionals.length !== 1 || !/^[1-9]\d*$/.test(values.copies)) throw new Error('Give a folder, and a whole number of copies');
+  if (positionals.length !== 1 || !/^[1-9]\d*$/.test(values.copies))
+    throw new Error('Give a folder, and a whole number of copies');
   return { ...values, copies: Number(values.copies), collection: await readCollection(positionals[0], values.split) };
 }
 const { split, copies, collection } = await readArguments().catch(({ message }) => {
@@ -51,9 +52,13 @@ async function ingest({ server, adminKey, call }) {
     await pipeline(lines, createWriteStream(join(folder, 'corpus.jsonl')));
     const began = performance.now();
     const command = ['--import', TELL_PEAK, 'bin/runledger.js', 'ingest', folder, '--readers', 'nobody'];
-    const { stderr } = await promisify(execFile)(process.execPath, command, { env: { RUNLEDGER_URL: server.url, RUNLEDGER_KEY: adminKey } });
+    const { stderr } = await promisify(execFile)(process.execPath, command, {
+      env: { RUNLEDGER_URL: server.url, RUNLEDGER_KEY: adminKey },
+    });
     const own = megabytes(stderr.trim().split('\n').at(-1));
-    console.log(`${ids.length} documents ingested in ${secondsSince(began)}; peak memory: server ${peakOf(server.child.pid)}, command ${own}`);
+    console.log(
+      `${ids.length} documents ingested in ${secondsSince(began)}; peak memory: server ${peakOf(server.child.pid)}, command ${own}`,
+    );
     for (;;) {
       const { mode, awaitingEmbedding, error } = await call('GET', '/v1/search/status');
       if (error) throw new Error(error);
@@ -75,7 +80,8 @@ async function quality(search) {
   for (const { id, text: query, grades } of queries) {
     // As in BEIR, a query that is also a document does not count as its own result.
     const ranked = (await search({ query, limit: 11, minScore: 0 })).filter((document) => document !== id);
-    ndcg += gain(ranked.map((document) => grades.get(document) ?? 0)) / gain([...grades.values()].sort((a, b) => b - a));
+    ndcg +=
+      gain(ranked.map((document) => grades.get(document) ?? 0)) / gain([...grades.values()].sort((a, b) => b - a));
     const shown = await search({ query, limit: 6 });
     const hits = ranked.slice(0, 5).filter((document) => grades.has(document));
     relevant += hits.length;
@@ -115,6 +121,8 @@ await withInstallation({ env }, async (installation) => {
     console.log(`${mode}:`);
     // Copies would fill each other's ranks.
     if (copies === 1) await quality(searchAs('all', mode));
-    console.log(`  p95: ${await p95(searchAs('all', mode))}; for a user who may read 1%: ${await p95(searchAs('few', mode))}`);
+    console.log(
+      `  p95: ${await p95(searchAs('all', mode))}; for a user who may read 1%: ${await p95(searchAs('few', mode))}`,
+    );
   }
 });
