@@ -33,16 +33,25 @@ function detailOf({ type, attempt, data }: RunEventView): string {
     ChildRequested: () => `agent ${field('agent')}`,
     ChildStarted: () => `run ${field('child')}`,
     ChildEnded: () => field('status'),
+    ChildWaiting: () => `run ${field('child')} waits for a person`,
+    ExpressionRequested: () => field('expression'),
+    ExpressionEvaluated: () => field('result'),
+    TaskOpened: () => 'waits for a person',
+    TaskCompleted: () => `${field('transition')}, by ${field('user')}`,
+    TaskCommented: () => `${field('user')}: ${field('comment')}`,
+    StatusChanged: () => field('contentStatus'),
+    NotificationIssued: () => field('subject'),
+    TimerSet: () => `in ${field('delayMs')} ms`,
     RetryScheduled: () => `attempt ${attempt ?? ''} in ${field('delayMs')} ms`,
     AttemptStarted: () => `attempt ${attempt ?? ''}`,
     NodeCompleted: () =>
       data.transition ? `→ ${field('transition')}${data.chosenBy ? ` (by ${field('chosenBy')})` : ''}` : '',
   };
-  return brief(details[type]?.() ?? field('message'));
+  return brief(details[type]?.() ?? (field('message') || field('user')));
 }
 
 export function eventLine(event: RunEventView): string {
-  return `${String(event.seq).padStart(4)}  ${event.type.padEnd(17)} ${(event.node ?? '').padEnd(13)} ${detailOf(event)}`.trimEnd();
+  return `${String(event.seq).padStart(4)}  ${event.type.padEnd(19)} ${(event.node ?? '').padEnd(13)} ${detailOf(event)}`.trimEnd();
 }
 
 function sourceLine({ title, document, version, url, score, page, section, site }: Source): string {
