@@ -1,10 +1,11 @@
+import { ownOf } from './support/runs.js';
 import { Server, type Admin } from './support/server.js';
 
 let server: Server;
 let admin: Admin;
 
 const AGENT = { title: 'Support', inputVariables: ['request'], outputVariable: 'response' };
-const codesOf = (page) => page.items.map((agent) => agent.code);
+const codesOf = (page) => ownOf(page).map((agent) => agent.code);
 
 beforeAll(async () => {
   server = await Server.start();
@@ -67,7 +68,7 @@ describe('an agent', () => {
       agent: { __typename: 'Agent', inputVariables: ['x'] },
     });
     await admin.graphql('mutation { deleteAgent(code: "a") { deleted } }');
-    expect((await admin.graphql('{ agents { items { code } } }')).data.agents.items).toEqual([]);
+    expect(ownOf((await admin.graphql('{ agents { items { builtIn } } }')).data.agents)).toEqual([]);
   });
 });
 
@@ -80,7 +81,7 @@ describe('who sees an agent', () => {
 
   it('a user sees those open to them, in full pages', async () => {
     const user = await admin.newUser('ann', ['hr']);
-    expect(await user.get('/v1/agents?limit=1')).toMatchObject({ items: [{ code: 'c' }], next: 'c' });
+    expect(await user.get('/v1/agents?limit=1&after=a')).toMatchObject({ items: [{ code: 'c' }], next: 'c' });
     expect(await user.get('/v1/agents?limit=1&after=c')).toMatchObject({ items: [{ code: 'd' }], next: null });
     expect((await user.get('/v1/agents/c')).code).toBe('c');
     expect((await user.send('GET', '/v1/agents/b')).status).toBe(404);
@@ -98,7 +99,7 @@ describe('who sees an agent', () => {
 
   it('another tenant sees none', async () => {
     const other = await server.newTenant();
-    expect((await other.get('/v1/agents')).items).toEqual([]);
+    expect(ownOf(await other.get('/v1/agents'))).toEqual([]);
     expect((await other.send('GET', '/v1/agents/d')).status).toBe(404);
     expect((await other.send('GET', '/v1/agents/d/usage')).status).toBe(404);
     expect((await other.send('DELETE', '/v1/agents/d')).status).toBe(404);

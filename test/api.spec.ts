@@ -122,9 +122,9 @@ describe('GraphQL', () => {
       runs: { items: [{ user, events: { items: [{ type: 'RunCompleted', data: { output } }] } }] },
     });
     expect(
-      (await tenant.graphql(`{ agents { items { workflow { version ${runs} } } } }`)).data.agents.items,
+      (await tenant.graphql(`{ agents(after: "Z") { items { workflow { version ${runs} } } } }`)).data.agents.items,
     ).toMatchObject([{ workflow: { version: 2, ...last('ann', 'a: hi\0') } }, { workflow: last('admin', 'b: hello') }]);
-    const own = await ann.graphql(`{ agents { items { workflow { version } ${runs} } } }`);
+    const own = await ann.graphql(`{ agents(after: "Z") { items { workflow { version } ${runs} } } }`);
     expect(own.data.agents.items).toMatchObject([
       { workflow: null, ...last('ann', 'a: hi\0') },
       { runs: { items: [] } },

@@ -90,6 +90,9 @@ async function furnish() {
   await admin.put('/v1/workflows/child/draft', inARow());
   await admin.put('/v1/workflows/sketch/draft', inARow());
   const runs = [await keyed(ann, 'one'), await keyed(ann, 'two', 'parent'), await runToEnd(admin, 'gone')];
+  runs.push(await admin.post('/v1/runs', { agent: 'L_MAKE_LONGER', input: { text: 'Short' }, wait: 100 }));
+  await admin.post('/v1/agents/L_MAKE_LONGER/copy', { code: 'copy' });
+  await eventually(async () => (await completed('L_MAKE_LONGER')) === 1);
   for (const kind of ['data-sources', 'blueprints', 'documents', 'agents', 'workflows'])
     await admin.delete(`/v1/${kind}/gone`);
   await admin.put('/v1/workflows/gone', inARow());
@@ -107,7 +110,7 @@ async function furnish() {
       'connections/site',
     ],
     ...['runs?label=claim:7', 'runs?status=completed', 'runs?agent=child', 'runs?user=ann'],
-    ...['child', 'parent', 'closed', 'gone', 'sketch', 'forged'].flatMap((code) => [
+    ...['child', 'parent', 'closed', 'gone', 'sketch', 'forged', 'L_MAKE_LONGER', 'copy'].flatMap((code) => [
       `agents/${code}/usage`,
       ...['', '/versions', '/plan', '?version=draft'].map((rest) => `workflows/${code}${rest}`),
     ]),
@@ -132,8 +135,8 @@ it('changes no answer when nothing is wrong, and shows its progress', async () =
   const { everything } = await furnish();
   const before = await everything();
   const { code, stderr, report } = await rebuildAfter([], { all: true });
-  expect([code, report]).toMatchObject([0, { tenants: 1, streams: { runs: 4, documents: 4, usage: 4 }, findings: [] }]);
-  expect(stderr).toContain('runs: 4 done');
+  expect([code, report]).toMatchObject([0, { tenants: 1, streams: { runs: 5, documents: 4, usage: 5 }, findings: [] }]);
+  expect(stderr).toContain('runs: 5 done');
   expect(await everything()).toEqual(before);
 });
 
@@ -212,7 +215,7 @@ it('leaves tampered streams and other tenants as they are, names the streams, an
   expect([code, report.tampered]).toEqual([1, 2]);
   expect(report.findings.map(({ stream }) => stream)).toEqual(['agent/closed', `run/${run.id}`]);
   expect(stderr).toContain('tampered: agent/closed');
-  expect((await admin.get('/v1/agents')).items).toMatchObject([
+  expect((await admin.get('/v1/agents?after=Z')).items).toMatchObject([
     { title: 'Changed', roles: ['admin'] },
     { title: 'fine' },
   ]);

@@ -1,4 +1,5 @@
 import { inARow, START, variables } from './support/definitions.js';
+import { ownOf } from './support/runs.js';
 import { Server, type Admin } from './support/server.js';
 
 let server: Server;
@@ -67,7 +68,7 @@ describe('publishing', () => {
         expect(reply.text).not.toContain('hunter2');
       }
     }
-    expect((await admin.get('/v1/workflows')).items).toEqual([]);
+    expect(ownOf(await admin.get('/v1/workflows'))).toEqual([]);
   });
 
   it('gives concurrent writers a version each, and only one of them an If-Match', async () => {
@@ -111,7 +112,7 @@ describe('versions', () => {
     await admin.delete(PATH);
     for (const path of [PATH, `${PATH}/versions`]) expect(await statusOf('GET', path)).toBe(404);
     expect(await statusOf('DELETE', PATH)).toBe(404);
-    expect((await admin.get('/v1/workflows')).items).toEqual([]);
+    expect(ownOf(await admin.get('/v1/workflows'))).toEqual([]);
 
     expect((await admin.put(PATH, inARow())).version).toBe(2);
     for (const version of [1, 'draft']) expect(await statusOf('GET', `${PATH}?version=${version}`)).toBe(404);
@@ -126,13 +127,13 @@ describe('a draft', () => {
       warnings: [{ code: 'unknown-field' }],
     });
     expect(await admin.get(`${PATH}?version=draft`)).toMatchObject({ version: null, definition: INVALID });
-    expect((await admin.get('/v1/workflows')).items).toMatchObject([{ code: 'w', version: null, hasDraft: true }]);
+    expect(ownOf(await admin.get('/v1/workflows'))).toMatchObject([{ code: 'w', version: null, hasDraft: true }]);
     expect(await statusOf('GET', PATH)).toBe(404);
     expect(await statusOf('GET', `${PATH}/plan?version=draft`)).toBe(422);
     await admin.put(`${PATH}/draft`, inARow());
     expect(await admin.get(`${PATH}/plan?version=draft`)).toEqual(inARow());
     await admin.delete(`${PATH}/draft`);
-    expect((await admin.get('/v1/workflows')).items).toEqual([]);
+    expect(ownOf(await admin.get('/v1/workflows'))).toEqual([]);
     expect(await statusOf('DELETE', `${PATH}/draft`)).toBe(404);
   });
 
@@ -202,7 +203,7 @@ describe('GraphQL', () => {
     await admin.graphql(put, { file: saying('object') });
     await admin.graphql(put, { file: JSON.stringify(saying('text')) });
     const { data } = await admin.graphql(`{
-      agents { items { workflow { code version definition } } }
+      agents(after: "Z") { items { workflow { code version definition } } }
       workflow(code: "b", version: "2") { __typename definition }
     }`);
     expect(data.agents.items).toMatchObject([

@@ -12,6 +12,9 @@ export async function defineAgent(admin: Client, code: string, nodes: object[], 
   return admin.put(`/v1/workflows/${code}`, inARow(...nodes));
 }
 
+/** The agents or workflows of a page that are not built in. */
+export const ownOf = (page) => page.items.filter((item) => !item.builtIn);
+
 const wired = { inputVariables: variables('request'), outputVariables: variables('response') };
 export const llmNode = (settings: object = {}) => ({
   id: 'ask',

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { SITE_URL_VARIABLE } from '#contract/workflows';
+import { SITE_URL_VARIABLE, WorkflowRelease } from '#contract/workflows';
 import {
   ByCode,
   ByCodeIfMatch,
@@ -44,7 +44,11 @@ const AgentFields = z.object({
   active: z.boolean(),
 });
 
-export const Agent = AgentFields.extend({ version: z.int(), updatedAt: Timestamp }).meta({ id: 'Agent' });
+export const Agent = AgentFields.extend({
+  builtIn: z.boolean().describe('It comes with Runledger, and can be copied but not changed'),
+  version: z.int(),
+  updatedAt: Timestamp,
+}).meta({ id: 'Agent' });
 export type Agent = z.infer<typeof Agent>;
 
 export const putAgent = defineOperation({
@@ -85,6 +89,20 @@ export const listAgents = defineOperation({
   output: pageSchema(Agent),
 });
 
+export const copyAgent = defineOperation({
+  name: 'copyAgent',
+  kind: 'command',
+  summary: "Copy an agent, built in or not, with its workflow's version in force",
+  permission: 'agents:write',
+  http: { method: 'POST', path: '/v1/agents/{source}/copy', etag: 'version' },
+  input: z.strictObject({
+    source: Code,
+    code: Code.describe('Of the copy. No agent or published workflow may have it'),
+    title: Title.nullish().describe("By default the original's"),
+  }),
+  output: Agent,
+});
+
 export const deleteAgent = defineOperation({
   name: 'deleteAgent',
   kind: 'command',
@@ -96,5 +114,9 @@ export const deleteAgent = defineOperation({
 });
 
 /** The agent's version is the event's sequence number. */
-export const AgentDefined = defineEvent({ type: 'AgentDefined', topic: 'agents', data: AgentFields });
+export const AgentDefined = defineEvent({
+  type: 'AgentDefined',
+  topic: 'agents',
+  data: AgentFields.extend({ copiedWorkflow: WorkflowRelease.optional() }),
+});
 export const AgentDeleted = defineEvent({ type: 'AgentDeleted', topic: 'agents', data: ByCode });

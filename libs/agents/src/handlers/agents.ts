@@ -12,25 +12,23 @@ import {
   type Page,
   type PageRequest,
 } from '#kernel';
-import { Answers, CodedThings, Database, Handles, Ledger } from '#platform';
+import { Answers, Database, Handles, Ledger } from '#platform';
 import {
   AgentDefined,
   AgentDeleted,
+  builtIn,
   currentAgent,
   deleteAgent,
   getAgent,
   listAgents,
   putAgent,
+  refuseBuiltIn,
+  withBuiltIns,
   type Agent,
   type AgentDefinition,
 } from '../contract/index.js';
-import { Agents, type AgentRow } from '../infra/entities.js';
-
-function view({ tenant: _own, updatedAt, ...agent }: AgentRow): Agent {
-  return { ...agent, updatedAt: updatedAt.toISOString() };
-}
-
-const agents = new CodedThings('agent', Agents);
+import { agents, Agents, type AgentRow } from '../infra/entities.js';
+import { builtInAgent, storedAgent } from './views.js';
 
 /** The alternatives under which the caller sees an agent with such a code. */
 function visibleTo({ tenant, user }: Caller, code: FindOptionsWhere<AgentRow>['code']): FindOptionsWhere<AgentRow>[] {
@@ -53,24 +51,28 @@ export class AgentHandlers {
     caller: Caller,
     { ifMatch, description, dataSources, roles, ...given }: InputOf<typeof putAgent>,
   ): Promise<Agent> {
+    refuseBuiltIn(given.code);
     const agent = { ...given, description: description ?? null, dataSources: dataSources ?? [], roles: roles ?? null };
     return this.db.inTenant(caller, async (tx) => {
       const facts = { agent: agent.code, roles: agent.roles, active: agent.active };
       const row = await agents.put(this.ledger, tx, agent, { ifMatch, event: AgentDefined, data: agent, facts });
-      return view(row);
+      return storedAgent(row);
     });
   }
 
   @Handles(deleteAgent)
   delete(caller: Caller, input: ByCodeIfMatch): Promise<Deleted> {
+    refuseBuiltIn(input.code);
     return this.db.inTenant(caller, (tx) => agents.delete(this.ledger, tx, input, AgentDeleted, { agent: input.code }));
   }
 
   @Handles(getAgent)
   async get(caller: Caller, { code }: ByCode): Promise<Agent> {
+    const shipped = builtIn(code);
+    if (shipped) return builtInAgent(shipped);
     const row = await this.db.inTenant(caller, (tx) => tx.table(Agents).findOneBy(visibleTo(caller, code)));
     if (!row) throw notFound('agent', code);
-    return view(row);
+    return storedAgent(row);
   }
 
   @Handles(listAgents)
@@ -78,12 +80,19 @@ export class AgentHandlers {
     const rows = await this.db.inTenant(caller, (tx) =>
       tx.table(Agents).find({ where: visibleTo(caller, MoreThan(after)), order: { code: 'ASC' }, take: limit + 1 }),
     );
-    return toPage(rows, limit, (row) => row.code, view);
+    return toPage(
+      withBuiltIns(rows.map(storedAgent), after, builtInAgent),
+      limit,
+      ({ code }) => code,
+      (agent) => agent,
+    );
   }
 
   /** Every run asks this, so it goes without the ORM. */
   @Answers(currentAgent)
   current({ tenant, code }: { tenant: string; code: string }): Promise<AgentDefinition | undefined> {
+    const shipped = builtIn(code);
+    if (shipped) return Promise.resolve(builtInAgent(shipped));
     type Row = Omit<AgentDefinition, 'inputVariables' | 'outputVariable'> & { input: string; output: string };
     return this.db.sharedRead(tenant, `agent ${code}`, async (tx) => {
       const [row] = await tx.query<Row>(

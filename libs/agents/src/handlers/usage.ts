@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { notFound, type ByCode, type Caller, type Message } from '#kernel';
 import { Consumes, Database, Handles, type Transaction } from '#platform';
-import { getAgentUsage, type AgentUsage } from '../contract/index.js';
+import { builtIn, getAgentUsage, type AgentUsage } from '../contract/index.js';
 import { keepRecountCurrent } from '../infra/recount.js';
 import { addUsage, USAGE_CONSUMER } from '../infra/usage-totals.js';
 
@@ -23,9 +23,9 @@ export class UsageHandlers {
     const [row] = await this.db.inTenant(caller, (tx) =>
       tx.query<Totals>(
         `SELECT completed, failed, cancelled, input_tokens, output_tokens
-         FROM agents.agents a LEFT JOIN agents.usage u ON u.tenant = a.tenant AND u.agent = a.code
-         WHERE a.tenant = $1 AND a.code = $2`,
-        [tx.tenant, code],
+         FROM (SELECT WHERE $3 OR EXISTS (SELECT FROM agents.agents WHERE tenant = $1 AND code = $2)) known
+         LEFT JOIN agents.usage ON tenant = $1 AND agent = $2`,
+        [tx.tenant, code, builtIn(code) !== undefined],
       ),
     );
     if (!row) throw notFound('agent', code);

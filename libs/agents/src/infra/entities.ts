@@ -1,8 +1,8 @@
 import { EntitySchema } from 'typeorm';
-import { CODED_COLUMNS, jsonColumn, type CodedRow } from '#platform';
+import { CODED_COLUMNS, CodedThings, jsonColumn, type CodedRow } from '#platform';
 import type { Agent } from '../contract/index.js';
 
-export type AgentRow = CodedRow & Omit<Agent, keyof CodedRow>;
+export type AgentRow = CodedRow & Omit<Agent, keyof CodedRow | 'builtIn'>;
 
 export const Agents = new EntitySchema<AgentRow>({
   name: 'agents',
@@ -18,3 +18,5 @@ export const Agents = new EntitySchema<AgentRow>({
     active: { type: 'boolean' },
   },
 });
+
+export const agents = new CodedThings('agent', Agents);

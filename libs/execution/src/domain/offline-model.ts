@@ -7,6 +7,8 @@ import { valueAt } from './text.js';
 
 export const OFFLINE_MODEL = 'offline';
 const NOTICE = '[offline model: it only quotes passages; no language model wrote this]';
+const NOTHING_FOUND =
+  'There is no passage to quote. Writing, editing or tagging a text takes a language model, which the operator names in OPENAI_MODEL.';
 const QUOTED_PASSAGES = 2;
 
 /** Cut to five letters, so that "vacations" meets "vacation" in any language with no stemmer. */
@@ -50,7 +52,7 @@ function decide(choices: readonly string[], prompt: string, question: string): P
 
 function answer(passages: readonly Passage[]): string {
   const quotes = passages.slice(0, QUOTED_PASSAGES).map(({ title, text }) => `From "${title}": ${text}`);
-  return [NOTICE, ...(quotes.length > 0 ? quotes : ['There is no passage to quote.'])].join('\n\n');
+  return [NOTICE, ...(quotes.length > 0 ? quotes : [NOTHING_FOUND])].join('\n\n');
 }
 
 /** The built-in model, for trying Runledger with no model server: it quotes the best passages and decides by word overlap. */

@@ -1,9 +1,11 @@
 import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
+import { BUILT_IN_VERSIONS, builtIn } from '#contract/agents';
 import { WorkflowPublished, type Plan } from '#contract/workflows';
 import type { Message } from '#kernel';
 import { Consumes, Database, type Transaction } from '#platform';
+import type { RunStarted } from '../domain/events.js';
 import { Graph } from '../domain/graph.js';
 
 export interface StoredPlan {
@@ -22,6 +24,24 @@ const CACHED_CHARACTERS = 32 * 1024 * 1024;
 export const digestOf = (row: PlanRow): string => hash('sha256', row.plan, 'hex');
 export const graphOf = (row: PlanRow): Graph => new Graph(JSON.parse(row.plan) as Plan);
 
+const prepared = (row: PlanRow): StoredPlan => ({ version: row.version, digest: digestOf(row), graph: graphOf(row) });
+
+/** The plans of the built-in agents are part of the program, and the same in every tenant. */
+const BUILT_IN = new Map(
+  BUILT_IN_VERSIONS.map(({ code, version, plan }) => {
+    const row = { version, plan: JSON.stringify(plan) };
+    return [`${version} ${code}`, { row, plan: prepared(row) }];
+  }),
+);
+
+type Pin = Pick<RunStarted['facts'], 'workflow' | 'version' | 'planDigest'>;
+
+/** The digest tells a built-in from a tenant's own workflow that had the code before a release took it. */
+function pinnedBuiltIn({ workflow, version, planDigest }: Pin): { row: PlanRow; plan: StoredPlan } | undefined {
+  const found = BUILT_IN.get(`${version} ${workflow}`);
+  return found?.plan.digest === planDigest ? found : undefined;
+}
+
 /** Execution's own copy of each published version. A plan never changes, so it may be cached. */
 @Injectable()
 export class Plans {
@@ -39,18 +59,38 @@ export class Plans {
   }
 
   /** The newest plan from version `since` to `version` that has arrived here. */
-  async newest(tenant: string, workflow: string, version: number, since = version): Promise<StoredPlan | undefined> {
+  async newest(tenant: string, workflow: string, version: number, since: number): Promise<StoredPlan | undefined> {
+    return builtIn(workflow)
+      ? BUILT_IN.get(`${version} ${workflow}`)?.plan
+      : this.stored(tenant, workflow, version, since);
+  }
+
+  /** The version that a run started with. The caller compares its digest. */
+  async pinned(tenant: string, pin: Pin): Promise<StoredPlan | undefined> {
+    return pinnedBuiltIn(pin)?.plan ?? this.stored(tenant, pin.workflow, pin.version, pin.version);
+  }
+
+  /** The same, as the database holds it now. Replay checks that, not the cache. */
+  async pinnedRow(tenant: string, pin: Pin): Promise<PlanRow | undefined> {
+    return pinnedBuiltIn(pin)?.row ?? this.read(tenant, pin.workflow, pin.version, pin.version);
+  }
+
+  private async stored(
+    tenant: string,
+    workflow: string,
+    version: number,
+    since: number,
+  ): Promise<StoredPlan | undefined> {
     const cached = this.cache.get(`${tenant} ${version} ${workflow}`);
     if (cached) return cached;
     const row = await this.read(tenant, workflow, version, since);
     if (!row) return undefined;
-    const plan = { version: row.version, digest: digestOf(row), graph: graphOf(row) };
+    const plan = prepared(row);
     this.cache.set(`${tenant} ${row.version} ${workflow}`, plan, { size: row.plan.length });
     return plan;
   }
 
-  /** What the database holds now. Replay checks that, not the cache. */
-  read(tenant: string, workflow: string, version: number, since = version): Promise<PlanRow | undefined> {
+  private read(tenant: string, workflow: string, version: number, since: number): Promise<PlanRow | undefined> {
     return this.db.sharedRead(tenant, `plan ${since} ${version} ${workflow}`, async (tx) => {
       const [row] = await tx.query<PlanRow>(
         `SELECT version, plan FROM execution.plans WHERE tenant = $1 AND workflow = $2 AND version BETWEEN $3 AND $4

@@ -18,6 +18,15 @@ export const WorkflowPublished = defineEvent({
   }),
 });
 
+/** All that a published version holds. */
+export const WorkflowRelease = WorkflowPublished.data.pick({ definition: true, plan: true, roles: true });
+export type WorkflowRelease = z.infer<typeof WorkflowRelease>;
+
+/** Undefined when the workflow is unknown, deleted or only a draft. */
+export const releaseInForce = defineQuestion<{ tenant: string; code: string }, WorkflowRelease | undefined>(
+  'releaseInForce',
+);
+
 /** Its versions and its draft go with it. */
 export const WorkflowDeleted = defineEvent({ type: 'WorkflowDeleted', topic: 'workflows', data: ByCode });
 

@@ -32,6 +32,7 @@ export const WorkflowSummary = z
     code: Code,
     version: z.int().nullable().describe('Null for a draft'),
     hasDraft: z.boolean(),
+    builtIn: z.boolean().describe('It belongs to a built-in agent, and is read-only'),
     updatedAt: Timestamp,
   })
   .meta({ id: 'WorkflowSummary' });

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { refuseBuiltIn } from '#contract/agents';
 import { invalid, requireMatch, type ByCodeIfMatch, type Caller, type Deleted, type InputOf } from '#kernel';
 import { Database, Handles, Ledger, Questions } from '#platform';
 import { deleteDraft, putDraft, type SavedDraft } from '../contract/index.js';
@@ -18,6 +19,7 @@ export class DraftHandlers {
 
   @Handles(putDraft)
   async put(caller: Caller, { code, ifMatch, definition: file }: InputOf<typeof putDraft>): Promise<SavedDraft> {
+    refuseBuiltIn(code);
     const definition = admit(file);
     const { errors, warnings } = await compileInTenant(this.questions, { tenant: caller.tenant, code }, definition);
     // A draft is an event too, so a password in it would stay for good.
@@ -32,6 +34,7 @@ export class DraftHandlers {
 
   @Handles(deleteDraft)
   delete(caller: Caller, { code, ifMatch }: ByCodeIfMatch): Promise<Deleted> {
+    refuseBuiltIn(code);
     return this.db.inTenant(caller, async (tx) => {
       const workflow = await OpenWorkflow.open(this.ledger, tx, code);
       if (workflow.draftRevision === undefined) throw noDraft(code);

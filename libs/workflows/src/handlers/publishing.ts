@@ -1,7 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { AgentDefined, currentAgent } from '#contract/agents';
+import { AgentDefined, currentAgent, refuseBuiltIn } from '#contract/agents';
 import {
-  distinct,
   invalid,
   notFound,
   requireMatch,
@@ -15,12 +14,14 @@ import {
   type Message,
 } from '#kernel';
 import { Consumes, Database, Handles, Ledger, Questions, type Transaction } from '#platform';
-import { deleteWorkflow, putWorkflow, restoreVersion, type Publication } from '../contract/index.js';
+import { deleteWorkflow, putWorkflow, restoreVersion, WorkflowRelease, type Publication } from '../contract/index.js';
 import { FIRST_VERSION } from '../domain/first-version.js';
 import { admit } from '../domain/formats/admit.js';
 import { OpenWorkflow } from '../infra/open-workflow.js';
 import { readWorkflow } from '../infra/stored-workflows.js';
 import { compileInTenant } from './compile-in-tenant.js';
+
+const DefinedAgent = ByCode.extend({ copiedWorkflow: WorkflowRelease.optional() }).loose();
 
 @Injectable()
 export class PublishingHandlers {
@@ -32,11 +33,13 @@ export class PublishingHandlers {
 
   @Handles(putWorkflow)
   put(caller: Caller, input: InputOf<typeof putWorkflow>): Promise<Publication> {
+    refuseBuiltIn(input.code);
     return this.publish(caller, input, admit(input.definition), null);
   }
 
   @Handles(restoreVersion)
   async restore(caller: Caller, input: InputOf<typeof restoreVersion>): Promise<Publication> {
+    refuseBuiltIn(input.code);
     const { workflow } = await this.db.inTenant(caller, (tx) =>
       readWorkflow(tx, { code: input.code, version: String(input.version) }),
     );
@@ -45,6 +48,7 @@ export class PublishingHandlers {
 
   @Handles(deleteWorkflow)
   async delete(caller: Caller, { code, ifMatch }: ByCodeIfMatch): Promise<Deleted> {
+    refuseBuiltIn(code);
     const agent = () => this.questions.ask(currentAgent, { tenant: caller.tenant, code });
     if (await agent()) {
       throw new RunledgerError('conflict', `The agent "${code}" needs this workflow; delete the agent first`);
@@ -62,14 +66,16 @@ export class PublishingHandlers {
 
   @Consumes({ consumer: 'workflows.first-version', topic: 'agents', types: [AgentDefined.type] })
   async giveFirstVersions(tx: Transaction, messages: Message[]): Promise<void> {
-    const codes = distinct(messages.map(({ data }) => ByCode.loose().parse(data).code));
+    const copies = new Map<string, WorkflowRelease | undefined>();
+    for (const { code, copiedWorkflow } of messages.map(({ data }) => DefinedAgent.parse(data)))
+      copies.set(code, copiedWorkflow ?? copies.get(code));
     // In order, so that two consumers cannot deadlock on the streams.
-    for (const code of codes.sort()) await this.ensurePublished(tx, code);
+    for (const code of [...copies.keys()].sort()) await this.ensurePublished(tx, code, copies.get(code));
   }
 
-  private async ensurePublished(tx: Transaction, code: string): Promise<void> {
+  private async ensurePublished(tx: Transaction, code: string, release = FIRST_VERSION): Promise<void> {
     const workflow = await OpenWorkflow.open(this.ledger, tx, code);
-    if (workflow.version === undefined) await workflow.publish(FIRST_VERSION);
+    if (workflow.version === undefined) await workflow.publish(release);
   }
 
   private async publish(

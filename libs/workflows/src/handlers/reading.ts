@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { IsNull, LessThan, MoreThan, Not } from 'typeorm';
+import { builtIn, withBuiltIns } from '#contract/agents';
 import { findUsers } from '#contract/identity';
 import {
   distinct,
@@ -18,6 +19,7 @@ import {
   getWorkflow,
   listVersions,
   listWorkflows,
+  releaseInForce,
   workflowAccess,
   workflowOfAgent,
   type ByVersion,
@@ -25,9 +27,11 @@ import {
   type PlanOutline,
   type Workflow,
   type WorkflowAccess,
+  type WorkflowRelease,
   type WorkflowSummary,
   type WorkflowVersion,
 } from '../contract/index.js';
+import { builtInHistory, builtInSummary } from '../domain/built-in.js';
 import { compile } from '../domain/compile.js';
 import { Versions, Workflows, type VersionRow, type WorkflowRow } from '../infra/entities.js';
 import { readInForce, readWorkflow, requireWorkflow } from '../infra/stored-workflows.js';
@@ -37,6 +41,7 @@ function summary({ code, version, since, draftRevision, updatedAt }: WorkflowRow
     code,
     version: since === null ? null : version,
     hasDraft: draftRevision !== null,
+    builtIn: false,
     updatedAt: updatedAt.toISOString(),
   };
 }
@@ -85,11 +90,23 @@ export class ReadingHandlers {
     const rows = await this.db.inTenant(caller, (tx) =>
       tx.table(Workflows).find({ where, order: { code: 'ASC' }, take: limit + 1 }),
     );
-    return toPage(rows, limit, (row) => row.code, summary);
+    return toPage(
+      withBuiltIns(rows.map(summary), after, builtInSummary),
+      limit,
+      ({ code }) => code,
+      (item) => item,
+    );
   }
 
   @Handles(listVersions)
   async versions(caller: Caller, { code, limit, after }: InputOf<typeof listVersions>): Promise<Page<WorkflowVersion>> {
+    if (builtIn(code))
+      return toPage(
+        builtInHistory(code, after),
+        limit,
+        ({ version }) => String(version),
+        (item) => item,
+      );
     const { tenant } = caller;
     const rows = await this.db.inTenant(caller, async (tx) => {
       const { version: latest } = await requireWorkflow(tx, code);
@@ -122,9 +139,20 @@ export class ReadingHandlers {
     return keys.map((code) => byCode.get(code) ?? null);
   }
 
+  @Answers(releaseInForce)
+  async release({ tenant, code }: { tenant: string; code: string }): Promise<WorkflowRelease | undefined> {
+    const access = await this.access({ tenant, code });
+    if (!access) return undefined;
+    const version = String(access.version);
+    const { workflow, plan } = await this.db.inTenant({ tenant }, (tx) => readWorkflow(tx, { code, version }));
+    return plan && { definition: workflow.definition, plan, roles: access.roles };
+  }
+
   /** Every run asks this, so it goes without the ORM. */
   @Answers(workflowAccess)
   access({ tenant, code }: { tenant: string; code: string }): Promise<WorkflowAccess | undefined> {
+    const shipped = builtIn(code);
+    if (shipped) return Promise.resolve({ version: shipped.version, since: 1, roles: null });
     return this.db.sharedRead(tenant, `workflow ${code}`, async (tx) => {
       const [row] = await tx.query<WorkflowAccess>(
         'SELECT version, since, roles FROM workflows.workflows WHERE tenant = $1 AND code = $2 AND since IS NOT NULL',

@@ -1,6 +1,8 @@
+import { builtIn } from '#contract/agents';
 import { notFound, RunledgerError, type JsonObject } from '#kernel';
 import type { Transaction } from '#platform';
 import type { ByVersion, Plan, Workflow } from '../contract/index.js';
+import { builtInWorkflow, chosenBuiltIn } from '../domain/built-in.js';
 import { Drafts, Versions, Workflows, type WorkflowRow } from './entities.js';
 
 export const noDraft = (code: string): RunledgerError =>
@@ -18,6 +20,10 @@ export async function readWorkflow(
   tx: Transaction,
   { code, version }: ByVersion,
 ): Promise<{ workflow: Workflow; plan?: Plan }> {
+  if (builtIn(code)) {
+    const shipped = chosenBuiltIn({ code, version });
+    return { workflow: builtInWorkflow(shipped), plan: shipped.plan };
+  }
   const head = await requireWorkflow(tx, code);
   const key = { tenant: tx.tenant, code };
   const view = (number: number | null, revision: number, at: Date, definition: object): Workflow => ({
@@ -25,6 +31,7 @@ export async function readWorkflow(
     version: number,
     revision,
     hasDraft: head.draftRevision !== null,
+    builtIn: false,
     updatedAt: at.toISOString(),
     definition: definition as JsonObject,
   });
@@ -49,12 +56,14 @@ export async function readInForce(tx: Transaction, codes: string[]): Promise<Wor
     `SELECT w.code, w.version, w.draft_revision IS NOT NULL AS "hasDraft", v.published_at AS at, v.definition
      FROM workflows.workflows w JOIN workflows.versions v USING (tenant, code, version)
      WHERE w.tenant = $1 AND w.code = ANY ($2)`,
-    [tx.tenant, codes],
+    [tx.tenant, codes.filter((code) => !builtIn(code))],
   );
-  return rows.map(({ at, definition, ...row }) => ({
+  const own = rows.map(({ at, definition, ...row }) => ({
     ...row,
+    builtIn: false,
     revision: row.version,
     updatedAt: at.toISOString(),
     definition: JSON.parse(definition) as JsonObject,
   }));
+  return [...own, ...codes.flatMap((code) => builtIn(code) ?? []).map(builtInWorkflow)];
 }

@@ -37,7 +37,7 @@ export class RunReplay {
     const events = rows.map(toEvent);
     const { workflow, version, planDigest, revision } = (events[0] as RunStarted).facts;
     if (revision > ENGINE_REVISION) throw new RunledgerError('conflict', 'A later release of Runledger made this run');
-    const plan = await this.plans.read(tenant, workflow, version);
+    const plan = await this.plans.pinnedRow(tenant, { workflow, version, planDigest });
     if (!plan || digestOf(plan) !== planDigest) {
       return verdict('tampered', true, {
         seq: 1,

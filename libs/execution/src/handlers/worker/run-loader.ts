@@ -75,7 +75,7 @@ export class RunLoader {
     const fault = known ? undefined : findChainFault({ tenant, stream: streamOf(id) }, rows, head);
     if (fault) return loaded(NO_PLAN, salvaged(run, rows.slice(0, fault.seq - 1)), [aborted('tampered', fault.reason)]);
     const state = known?.state ?? fold(rows.map(toEvent));
-    const plan = await this.plans.newest(tenant, run.workflow, run.version);
+    const plan = await this.plans.pinned(tenant, state.start.facts);
     if (plan?.digest !== state.start.facts.planDigest) {
       return loaded(NO_PLAN, state, [
         aborted('tampered', 'The plan that the run started with is changed or missing'),
