@@ -100,6 +100,44 @@ describe('a built-in agent', () => {
   });
 });
 
+describe('delegates', () => {
+  it('are listed with their inputs, outputs and params', async () => {
+    const first = await admin.get('/v1/delegates?limit=2');
+    const rest = await admin.get(`/v1/delegates?after=${encodeURIComponent(first.next)}`);
+    expect([...first.items, ...rest.items]).toMatchObject([
+      { key: 'javaDelegate#composeGapSearch', inputs: [{ name: 'gaps' }], outputs: [{ name: 'gapSearchFilter' }] },
+      { key: 'javaDelegate#fillTemplate', params: { type: 'object', required: ['template'] } },
+      {
+        key: 'javaDelegate#generateContent',
+        params: { properties: { timeout: { type: 'integer', default: 120_000 } } },
+      },
+      { key: 'javaDelegate#pickJson', inputs: [{ name: null, required: true }], params: { required: ['path'] } },
+    ]);
+    expect(
+      (
+        await admin.graphql(
+          '{ delegates(limit: 2) { items { key description inputs { name required description } outputs { name description } params } next } }',
+        )
+      ).data.delegates,
+    ).toEqual(first);
+  });
+
+  it('generateContent runs the built-in agent as the same user, with no site connected', async () => {
+    const ann = await admin.newUser('ann');
+    const node = { id: 'write', type: 'service', delegate: 'javaDelegate#generateContent' };
+    const agent = { inputVariables: ['brief', 'count'], outputVariable: 'generatedContent' };
+    expect((await defineAgent(admin, 'writer', [node], agent)).warnings).toEqual([]);
+    const entries = '[{"title": "One", "content": "1"}, {"title": "Two", "content": "2"}]';
+    model.will(says(entries));
+    const run = await ann.post('/v1/runs', { agent: 'writer', input: { brief: 'On leave', count: 2 }, wait: 100 });
+    expect(run).toMatchObject({ output: entries, variables: { output: entries }, usage: { inputTokens: 10 } });
+    expect(JSON.parse(model.requests[0].body).messages[1].content).toMatch(/entries: 2\n.*On leave$/s);
+    const [child] = (await ann.get('/v1/runs?agent=L_GENERATE_CONTENT')).items;
+    expect(child).toMatchObject({ parent: run.id, user: 'ann' });
+    expect([(await replayOf(ann, run)).verified, (await replayOf(ann, child)).verified]).toEqual([true, true]);
+  });
+});
+
 describe('a copy', () => {
   it('of a built-in runs at once, and can be changed without changing the original', async () => {
     const original = await admin.get(`/v1/workflows/${SHORTER}`);

@@ -1,12 +1,15 @@
 import { Module } from '@nestjs/common';
 import { withHandlers } from '#platform';
+import { DelegateHandlers } from './handlers/delegates.js';
 import { DraftHandlers } from './handlers/drafts.js';
 import { PublishingHandlers } from './handlers/publishing.js';
 import { ReadingHandlers } from './handlers/reading.js';
 import { WorkflowsRebuild } from './handlers/rebuild.js';
 import { Drafts, Versions, Workflows } from './infra/entities.js';
 
-@Module({ providers: withHandlers(PublishingHandlers, DraftHandlers, ReadingHandlers, WorkflowsRebuild) })
+@Module({
+  providers: withHandlers(PublishingHandlers, DraftHandlers, ReadingHandlers, DelegateHandlers, WorkflowsRebuild),
+})
 export class WorkflowsModule {
   static readonly entities = [Workflows, Versions, Drafts];
 }

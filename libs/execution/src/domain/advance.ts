@@ -1,6 +1,6 @@
 import { accepts } from './accepts.js';
+import { callDelegate } from './call-delegate.js';
 import { decide } from './decide.js';
-import { callDelegate } from './delegates/registry.js';
 import { effectsOf, failed, outcomeEvent, type CallEffect } from './effects.js';
 import type { Input, RunEvent } from './events.js';
 import { evolve, INTERRUPTED } from './evolve.js';
@@ -34,13 +34,13 @@ function pureResult(graph: Graph, state: RunState): Input | undefined {
     const node = graph.node(call.node);
     if (request.type === 'ExpressionRequested') return outcomeEvent(call, evaluate(request.data.expression, state));
     if (request.type === 'DelegateCalled' && node.type === 'service')
-      return outcomeEvent(call, callDelegate(request.data, node.settings.params));
+      return outcomeEvent(call, callDelegate(request.data, node.settings.params, state));
   }
   return undefined;
 }
 
 function charactersHandled(state: RunState, event: RunEvent): number {
-  if (event.type === 'DelegateReturned') return event.data.value.length;
+  if (event.type === 'DelegateReturned') return event.data.value?.length ?? 0;
   const request = event.type === 'DelegateCalled' ? state.steps.get(event.step)?.call?.request : undefined;
   return request?.type === 'DelegateCalled' ? request.data.inputs.reduce((sum, { text }) => sum + text.length, 0) : 0;
 }

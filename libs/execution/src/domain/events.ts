@@ -87,6 +87,11 @@ export interface ChildRequest<Text> {
   inputs?: { name: string; text: Text }[];
 }
 
+/** The result, or the agent whose answer is to be the result. `writes` names the delegate's own variables for it. */
+export type DelegateReturn = { writes?: string[] } & (
+  { value: string; call?: undefined } | { value?: undefined; call: ChildRequest<string> }
+);
+
 /** What a step asks of the world. Each is also the start of its first attempt. */
 export type Request<Text = Part[]> =
   | { type: 'SearchRequested'; data: SearchRequest<Text> }
@@ -117,7 +122,7 @@ export type Outcome =
   | { type: 'SearchCompleted'; facts: { documents: string[] }; data: FoundPassages }
   | { type: 'ModelReplied'; facts: Tokens; data: ModelReply }
   | { type: 'HttpResponded'; facts: { status: number }; data: { body: string } }
-  | { type: 'DelegateReturned'; facts?: { transition?: string }; data: { value: string } }
+  | { type: 'DelegateReturned'; facts?: { transition?: string }; data: DelegateReturn }
   | { type: 'ExpressionEvaluated'; facts?: object; data: { result: string } }
   | { type: 'ChildStarted'; facts: { child: string }; data?: undefined }
   | { type: 'AttemptFailed'; facts?: Partial<Tokens>; data: Failure };

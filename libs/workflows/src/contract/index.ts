@@ -1,4 +1,5 @@
-export * from './delegates.js';
+export type * from './delegates/delegate.js';
+export * from './delegates/registry.js';
 export * from './drafts.js';
 export * from './expression.js';
 export * from './nodes.js';

@@ -1,6 +1,8 @@
+import fc from 'fast-check';
 import { connected, END, inARow, START, variables } from '../../../../../test/support/definitions.js';
 import { simulate, Simulation } from '../../../../../test/support/simulation.js';
 import { outcomeEvent } from '../effects.js';
+import { findDivergence } from '../replay.js';
 
 const service = (key: string, params: object, inputVariables: object[] = variables('v')) => ({
   id: 'work',
@@ -68,6 +70,124 @@ describe('fillTemplate', () => {
     const doubling = service('fillTemplate', { template: '{{out}}{{out}}' }, variables('out'));
     const run = simulate(connected([START, doubling, END], 'start>work work>work* work>end'), { out: 'x' });
     expect(run.result.error).toMatchObject({ code: 'value-too-large', node: 'work' });
+  });
+});
+
+describe('composeGapSearch', () => {
+  const ASSETS = "(cmsSection eq 'contents' or cmsSection eq 'files') and rootDescendantNode eq false";
+  const has = (id: unknown) => `internalTaxonomyCategoryIds/any(c:c eq ${id})`;
+  const node = service('composeGapSearch', {}, []);
+  const composed = (gaps: unknown) => simulate(inARow(node), { gaps }).result;
+  const GAP = { personaId: 1, funnelStageId: 2 };
+
+  it('asks for both categories of any one gap, each gap once, and skips those without two positive ids', () => {
+    const useless = [{ ...GAP, personaId: 0 }, { ...GAP, funnelStageId: -3 }, { ...GAP, personaId: 1.5 }, {}, null, 7];
+    const { variables } = composed([GAP, ...useless, { personaId: '9007199254740993', funnelStageId: ' 04 ' }, GAP]);
+    expect(variables.out).toBe(
+      `${ASSETS} and ((${has(1)} and ${has(2)}) or (${has('9007199254740993')} and ${has(4)}))`,
+    );
+    expect(variables.gapSearchFilter).toBe(variables.out);
+  });
+
+  it.each(['\ufeffJSON\r\n', '```json\nJSON\n```\n', '```\r\nJSON\r\n```'])('reads gaps written as %j', (form) => {
+    expect(composed(form.replace('JSON', JSON.stringify([GAP]))).output).toBe(composed([GAP]).output);
+  });
+
+  it.each([undefined, null, ' ', '[]', '[{"personaId": "1) or (true", "funnelStageId": 2}]'])(
+    'matches nothing for %j',
+    (gaps) => {
+      expect(composed(gaps).output).toBe(`${ASSETS} and (${has(-1)})`);
+    },
+  );
+
+  it('lets nothing but digits into the filter', () => {
+    const id = fc.oneof(
+      fc.nat(),
+      fc.string(),
+      fc.tuple(fc.nat(), fc.string()).map((parts) => parts.join('')),
+    );
+    const shapeOf = (gap: object) => (composed([gap]).output as string).replace(/eq \d+\)/g, 'eq N)');
+    fc.assert(
+      fc.property(id, id, (personaId, funnelStageId) => {
+        expect([shapeOf(GAP), shapeOf({})]).toContain(shapeOf({ personaId, funnelStageId }));
+      }),
+      { seed: 5 },
+    );
+  });
+
+  it.each([
+    ['There are no gaps.', 'not valid JSON'],
+    ['{"gaps": []}', 'must be a JSON array'],
+    ['[{"personaId": 9007199254740993, "funnelStageId": 2}]', 'write it as a string'],
+  ])('fails the node on %s', (gaps, cause) => {
+    expect(composed(gaps).error).toMatchObject({ code: 'delegate-failed', message: expect.stringContaining(cause) });
+  });
+
+  it('is encoded once on its way into a URL', () => {
+    const url = 'https://a.example/search?filter={{gapSearchFilter}}';
+    const search = {
+      id: 'search',
+      type: 'http-request',
+      method: 'GET',
+      url,
+      inputVariables: variables('gapSearchFilter'),
+    };
+    const { request } = simulate(inARow(node, search), { gaps: [GAP] });
+    expect([...new URL(request.url).searchParams]).toEqual([['filter', composed([GAP]).output]]);
+  });
+});
+
+describe('generateContent', () => {
+  const brief = 'Write about our new parental leave. '.repeat(10);
+  const asked = (input: object, params = {}) => simulate(inARow(service('generateContent', params, [])), input);
+  const started = () => asked({ brief }).answer({ type: 'ChildStarted', facts: { child: 'c' } });
+  const inputOf = (run: Simulation) => Object.fromEntries(run.request.inputs.map(({ name, text }) => [name, text]));
+
+  it('asks for the built-in agent with its defaults, and refers to the brief', () => {
+    const run = asked({ brief, other: 'x' });
+    expect(run.request).toMatchObject({ agent: 'L_GENERATE_CONTENT', timeout: 120_000 });
+    expect(inputOf(run)).toEqual({
+      brief,
+      count: '1',
+      objectDefinitionName: 'CMSBasicWebContent',
+      objectFields: 'title, content',
+      spaceId: '',
+    });
+    expect(JSON.stringify(run.events.at(-1))).not.toContain(brief);
+  });
+
+  it('passes on what it is given', () => {
+    const run = asked({ brief, count: 3, objectFields: [{ name: 'a' }], spaceId: 7 }, { agent: 'mine', timeout: 5 });
+    expect(run.request).toMatchObject({ agent: 'mine', timeout: 5 });
+    expect(inputOf(run)).toMatchObject({ count: '3', objectFields: '[{"name":"a"}]', spaceId: '7' });
+  });
+
+  it.each([
+    [{}, 'brief'],
+    [{ brief: ' ' }, 'brief'],
+    ...[0, 51, 1.5, 'few'].map((count) => [{ brief, count }, 'count']),
+  ] as [object, string][])('starts nothing on a bad input (%#)', (input, name) => {
+    expect(asked(input).result.error).toMatchObject({
+      code: 'delegate-failed',
+      message: expect.stringContaining(`"${name}"`),
+    });
+  });
+
+  it('outlives a crash, writes the answer, adds the tokens and replays', () => {
+    const run = started();
+    expect(run.crash()).toEqual([]);
+    const { variables, usage } = run.endChild({ output: '[]' }, 'completed', 4).result;
+    expect([variables, usage.inputTokens]).toEqual([{ brief, out: '[]', generatedContent: '[]', output: '[]' }, 4]);
+    expect(findDivergence(run.graph, run.events)).toBeUndefined();
+  });
+
+  it('fails with its child, and cancels it at the time-out', () => {
+    const failed = started().endChild({ error: { code: 'x', message: 'Broken' } }, 'failed');
+    expect(failed.result.error).toMatchObject({ code: 'child-failed', message: expect.stringContaining('Broken') });
+    const late = started();
+    late.give(late.signals[0].input);
+    expect(late.events.at(-1).type).toBe('ChildCancelRequested');
+    expect(late.endChild({}, 'cancelled').result.error).toMatchObject({ code: 'timeout', node: 'work' });
   });
 });
 

@@ -1,7 +1,19 @@
+import { distinct } from '#kernel';
+import type { ChildRequest, Request } from '../events.js';
 import { resultOf } from '../state.js';
 import { Composition } from '../text.js';
+import { answerOf } from './agent.js';
 import { defaultExit, NodeFailure, type Executor } from './executor.js';
 import { valueOf } from './substitution.js';
+
+/** Asks for the child run that the delegate named in the event `seq`. */
+function childRequest(call: ChildRequest<string>, seq: number): Request {
+  const inputs = call.inputs?.map(({ name, text }, index) => {
+    const ref = { seq, path: ['call', 'inputs', index, 'text'] };
+    return { name, text: new Composition().quote({ value: text, ref }).parts };
+  });
+  return { type: 'ChildRequested', data: { ...call, inputs } };
+}
 
 export const service: Executor<'service'> = ({ node, exits, state, step }) => {
   const { delegate, inputVariables, outputVariables } = node.settings;
@@ -18,8 +30,11 @@ export const service: Executor<'service'> = ({ node, exits, state, step }) => {
   const exit = transition === undefined ? defaultExit(exits) : exits.find(({ name }) => name === transition);
   if (!exit)
     throw new NodeFailure('no-transition', `It has no transition "${transition ?? ''}", which its delegate chose`);
-  return {
-    exit,
-    variables: outputVariables.slice(0, 1).map(({ name }) => ({ name, from: { seq: result.seq, path: ['value'] } })),
-  };
+
+  const { call, writes = [] } = result.data;
+  const child = resultOf(step, 'ChildEnded');
+  if (call && !child) return { request: childRequest(call, result.seq) };
+  const from = call && child ? answerOf(call.agent, child) : { seq: result.seq, path: ['value'] };
+  const names = distinct([...outputVariables.slice(0, 1).map(({ name }) => name), ...writes]);
+  return { exit, variables: names.map((name) => ({ name, from })) };
 };

@@ -1,18 +1,22 @@
-import { SITE_URL_VARIABLE, splitAtPlaceholders, type DelegateKey } from '../../contract/index.js';
+import { SITE_URL_VARIABLE, splitAtPlaceholders } from '../../contract/index.js';
 import { clip, type Findings, type NodeFindings } from '../findings.js';
 import type { Graph } from '../graph.js';
+import { delegateWiring } from './delegate.js';
 import type { CheckedNode, Settings } from './settings.js';
 
 const inputsOf = ({ inputVariables = [] }: Settings): Set<string> => new Set(inputVariables.map(({ name }) => name));
 
-function outputsOf({ type, settings: { outputVariables = [] } }: CheckedNode): string[] {
-  const names = outputVariables.map(({ name }) => name);
-  return type === 'ai-decision' ? [] : type === 'task' ? names : names.slice(0, 1);
+function outputsOf({ type, settings }: CheckedNode): string[] {
+  const names = (settings.outputVariables ?? []).map(({ name }) => name);
+  return type === 'ai-decision'
+    ? []
+    : type === 'task'
+      ? names
+      : [...names.slice(0, 1), ...delegateWiring(settings).writes];
 }
 
 function checkPlaceholders(settings: Settings, report: NodeFindings): void {
-  const { prompt, userMessage, url, payload, delegate, params } = settings;
-  const template = delegate === ('javaDelegate#fillTemplate' satisfies DelegateKey) ? params?.template : undefined;
+  const { prompt, userMessage, url, payload } = settings;
   // A task that declares nothing shows the run's input, whatever that is.
   const instructions = settings.inputVariables && settings.instructions;
   const settled = inputsOf(settings);
@@ -22,7 +26,7 @@ function checkPlaceholders(settings: Settings, report: NodeFindings): void {
     url,
     payload,
     instructions,
-    'params.template': template,
+    ...delegateWiring(settings).templates,
   })) {
     if (typeof text !== 'string') continue;
     for (const [index, name] of splitAtPlaceholders(text).entries()) {
@@ -55,7 +59,8 @@ function checkInputs(graph: Graph, nodes: CheckedNode[], agentInputs: readonly s
   const unknowable = graph.after(nodes.filter(({ type }) => !type || type === 'agent').map(({ id }) => id));
 
   for (const node of nodes.filter(({ id }) => !unknowable.has(id))) {
-    const needed = [...inputsOf(node.settings)].filter((name) => !given.has(name));
+    const reads = new Set([...inputsOf(node.settings), ...delegateWiring(node.settings).needs]);
+    const needed = [...reads].filter((name) => !given.has(name));
     const sought = new Set(needed.filter((name) => written.has(name)));
     for (const earlier of graph.before(node.id)) {
       if (sought.size === 0) break;

@@ -1,6 +1,6 @@
 import { printParseErrorCode, visit, type JSONPath } from 'jsonc-parser';
-import { NodeFailure } from '../nodes/executor.js';
-import type { Delegate } from './delegate.js';
+import { z } from 'zod';
+import { defineDelegate } from './delegate.js';
 
 /** `a.b[0]["c.d"]`, with or without a leading `$`. */
 function keysOf(path: string): string[] {
@@ -36,7 +36,7 @@ function cutOut(text: string, keys: string[], variable: string): string | undefi
       },
       onError: (fault, offset) => {
         const where = `${printParseErrorCode(fault)} at character ${offset + 1}`;
-        throw new NodeFailure('delegate-failed', `The variable "${variable}" does not hold JSON (${where})`);
+        throw new Error(`The variable "${variable}" does not hold JSON (${where})`);
       },
     },
     { disallowComments: true },
@@ -44,12 +44,22 @@ function cutOut(text: string, keys: string[], variable: string): string | undefi
   return found;
 }
 
-/** Cuts the value out of the text instead of parsing and writing it, so that 9007199254740993 keeps its digits. */
-export const pickJson: Delegate<'javaDelegate#pickJson'> = ([input], params) => {
-  if (!input) throw new NodeFailure('delegate-failed', 'pickJson needs an input variable that holds the JSON');
-  // Trimming also takes off a byte order mark.
-  const found = cutOut(input.text.trim(), keysOf(params.path), input.name);
-  const value = found?.startsWith('"') ? (JSON.parse(found) as string) : (found ?? params.default);
-  if (value !== undefined) return { value };
-  throw new NodeFailure('delegate-failed', `The variable "${input.name}" has nothing at ${params.path}`);
-};
+export const pickJson = defineDelegate({
+  key: 'javaDelegate#pickJson',
+  description: "Gives what a JSON text has at a path: a string's text, else the JSON as it is written",
+  inputs: [{ name: null, required: true, description: "The node's first input variable holds the JSON" }],
+  outputs: [],
+  params: z.object({
+    path: z.string().describe("Such as items[0].title, in the JSON of the node's first input variable"),
+    default: z.string().optional().describe('The result when nothing is at the path; without it the node fails'),
+  }),
+  // Cuts the value out of the text instead of parsing and writing it, so that 9007199254740993 keeps its digits.
+  run({ declared: [input] }, params) {
+    if (!input) throw new Error('pickJson needs an input variable that holds the JSON');
+    // Trimming also takes off a byte order mark.
+    const found = cutOut(input.text.trim(), keysOf(params.path), input.name);
+    const value = found?.startsWith('"') ? (JSON.parse(found) as string) : (found ?? params.default);
+    if (value !== undefined) return { value };
+    throw new Error(`The variable "${input.name}" has nothing at ${params.path}`);
+  },
+});
