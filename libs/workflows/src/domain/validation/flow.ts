@@ -2,6 +2,7 @@ import { Code, LIMITS } from '#kernel';
 import { NODE_TYPES, type NodeType } from '../../contract/index.js';
 import { causeOf, clip, nameOf, type Findings, type NodeFindings } from '../findings.js';
 import type { Graph } from '../graph.js';
+import { checkForks } from './forks.js';
 
 /** What it means to have several exits and no default, for the types that may have several. */
 const WITHOUT_DEFAULT: Partial<Record<NodeType, ['error' | 'warn', string]>> = {
@@ -99,4 +100,5 @@ export function checkFlow(graph: Graph, findings: Findings): void {
     checkExitNames(graph, node.id, report);
   }
   checkTransitionEnds(graph, findings);
+  checkForks(graph, findings);
 }
