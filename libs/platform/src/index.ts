@@ -21,7 +21,6 @@ export { Transport } from './messaging/transport.js';
 export { PlatformModule } from './module.js';
 export * from './outbound/last-check.js';
 export * from './outbound/outbound-client.js';
-export * from './outbound/vetted-redirects.js';
 export { Readiness } from './readiness.js';
 export * from './rebuild/history.js';
 export * from './rebuild/rebuild.js';

@@ -28,11 +28,15 @@ export interface OutboundRequest {
   maySend?: LastCheck;
   /** With `manual` a redirect is the response, for a caller who has rules of its own for each hop. */
   redirect?: 'follow' | 'manual';
+  /** Asked about each redirect before its host is even looked up. An objection ends the call as `bad-redirect`. */
+  objection?: (next: URL) => string | undefined;
   /** Asked once the headers are in. A body that is not wanted is not downloaded, and is given as empty. */
   wantsBody?: (status: number, headers: IncomingHttpHeaders) => boolean;
 }
 
 export interface OutboundResponse {
+  /** The one that gave it, after any redirects. */
+  url: URL;
   status: number;
   headers: IncomingHttpHeaders;
   body: Uint8Array;
@@ -66,6 +70,8 @@ function redirected(request: OutboundRequest, status: number, location: string):
   if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
     throw new OutboundError('bad-redirect', `${request.url.origin} redirected to an address that is not HTTP`);
   }
+  const reason = request.objection?.(url);
+  if (reason) throw new OutboundError('bad-redirect', `${request.url.origin} answered with a redirect ${reason}`);
   const next = { ...request, url, credentials: url.origin === request.url.origin ? request.credentials : {} };
   if (status !== 303 && (status > 303 || request.method !== 'POST')) return next;
   const { 'content-type': _dropped, ...headers } = request.headers;
@@ -129,7 +135,7 @@ export class OutboundClient {
     const target = { origin: url.origin, path: url.pathname + url.search, method, opaque };
     try {
       const response = await this.agent.request({ ...target, headers: { ...headers, ...credentials }, body, signal });
-      const head = { status: response.statusCode, headers: response.headers };
+      const head = { url, status: response.statusCode, headers: response.headers };
       if (request.wantsBody?.(head.status, head.headers) ?? true) return { ...head, body: await response.body.bytes() };
       // Destroying it raises an error that says no more than that.
       response.body.on('error', () => undefined).destroy();

@@ -1,7 +1,7 @@
 import { TextDecoder } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { callToken, currentUser, excerpt, redacted, reveals, revealSecret, SiteTokenError } from '#contract/identity';
-import { OutboundClient, OutboundError, Questions, requestVetted, type OutboundResponse } from '#platform';
+import { OutboundClient, OutboundError, Questions, type OutboundResponse } from '#platform';
 import { failed } from '../../domain/effects.js';
 import type { HttpCall, Outcome } from '../../domain/events.js';
 import { SiteTokens } from '../site-tokens.js';
@@ -79,13 +79,13 @@ export class HttpCaller {
       timeoutMs: call.timeout,
       signal,
       maySend,
-    };
-    try {
-      const response = await requestVetted(this.outbound, request, (next) =>
+      objection: (next: URL) =>
         next.origin !== url.origin && reveals(next, secrets)
           ? 'that would take a credential to another origin'
           : undefined,
-      );
+    };
+    try {
+      const response = await this.outbound.request(request);
       if (asLiferayUser && response.status === 401 && response.url.origin === url.origin)
         throw SiteTokenError.refused(site, response.status);
       return outcomeOf(response, url.origin, secrets);

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { redacted, SiteTokenError } from '#contract/identity';
 import { messageOf, RunledgerError } from '#kernel';
-import { OutboundClient, OutboundError, requestVetted } from '#platform';
+import { OutboundClient, OutboundError } from '#platform';
 import type { Passage, SearchWarning, SiteAccess } from '../../contract/index.js';
 import { passagesIn } from './search-reply.js';
 import { QUERY_BYTES, searchUrl, type SiteQuery } from './search-url.js';
@@ -32,10 +32,10 @@ export class SiteSearch {
       timeoutMs: TIMEOUT_MS,
       signal,
       maySend,
+      // Another origin would be asked without the token, and its answer is not the site's.
+      objection: (next: URL) => (next.origin === url.origin ? undefined : 'that leads off it'),
     };
-    // Another origin would be asked without the token, and its answer is not the site's.
-    const leaves = (next: URL): string | undefined => (next.origin === url.origin ? undefined : 'that leads off it');
-    const response = await requestVetted(this.outbound, request, leaves).catch((error: unknown) => {
+    const response = await this.outbound.request(request).catch((error: unknown) => {
       if (!(error instanceof OutboundError) && !signal.aborted) throw error;
       const cause = redacted(messageOf(error), [token]);
       throw new RunledgerError('bad-gateway', `The connected site could not be searched: ${cause}`);
