@@ -168,7 +168,7 @@ describe('a first crawl', () => {
       '/robots.txt': answers(`\ufeff${robots.join('\r\n')}`),
       '/index.xml': answers(`\ufeff${site.sitemap('sitemapindex', '/one.xml.gz', '/two.txt', '/bad.xml')}`),
       '/one.xml.gz': answers(gzipSync(site.sitemap('urlset', '/one', '/private/d'))),
-      '/two.txt': answers(`${site.url}/two\r\n\r\n`),
+      '/two.txt': answers(`${`${site.url}/one\r\n`.repeat(4000)}${site.url}/two\r\n\r\n`),
       '/bad.xml': answers('<urlset><url>'),
       '/one': page('One'),
       '/two': page('Two'),
@@ -176,7 +176,7 @@ describe('a first crawl', () => {
     await crawl();
     expect(await stored()).toEqual(['/', '/one', '/private/open', '/two']);
     expect(site.asked.filter((path) => /rivate|bak/.test(path))).toEqual(['/private/open']);
-    expect(await outcomes()).toMatchObject({ '/private/c': 'skipped: disallowed', '/bad.xml': 'failed: unreadable' });
+    expect(await outcomes()).toMatchObject({ '/private/c': 'skipped: disallowed', '/bad.xml': 'failed: damaged' });
   });
 
   it.each([

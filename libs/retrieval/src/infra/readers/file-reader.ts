@@ -3,8 +3,6 @@ import { LIMITS } from '#kernel';
 import { ReaderPool } from './reader-pool.js';
 import { unreadable, type How, type Reading } from './reading.js';
 
-export type { FileFormat, Reading } from './reading.js';
-
 /** Turns a file's bytes into a document's text. A file that cannot be read is a RunledgerError with one finding. */
 @Injectable()
 export class FileReader implements OnApplicationShutdown {

@@ -19,6 +19,8 @@ async function read({ bytes, format, charset }: Job): Promise<Reading> {
       return (await import('./formats/pdf.js')).readPdf(bytes);
     case 'docx':
       return (await import('./formats/docx.js')).readDocx(bytes);
+    case 'sitemap':
+      return { text: '', sitemap: (await import('./formats/sitemap.js')).readSitemap(bytes) };
   }
 }
 

@@ -1,10 +1,8 @@
 import { LIMITS, RunledgerError, type Finding } from '#kernel';
 import type { FileFormat } from '../../contract/index.js';
 
-export type { FileFormat };
-
 export interface How {
-  format: FileFormat;
+  format: FileFormat | 'sitemap';
   /** From an HTTP header. */
   charset?: string;
 }
@@ -18,12 +16,19 @@ export interface PageFacts {
   robots: string[];
 }
 
+export interface Sitemap {
+  /** An index lists other sitemaps. */
+  is: 'urlset' | 'sitemapindex';
+  links: string[];
+}
+
 export interface Reading {
   /** Fit to be a document's title. */
   title?: string;
   /** Headings are `#` lines, blank lines part paragraphs, and a form feed ends each page. It may be empty. */
   text: string;
   page?: PageFacts;
+  sitemap?: Sitemap;
   warnings?: Finding[];
 }
 
