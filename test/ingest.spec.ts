@@ -204,6 +204,16 @@ it("leaves another collection's document alone, unless told to take it over", as
   expect(await ingest(other, '--take-over')).toMatchObject({ exit: 0, changed: 1 });
 });
 
+// Other systems do not let such a file be made.
+(process.platform === 'linux' ? it : it.skip)('says so when a name is in an older encoding', async () => {
+  writeFileSync(Buffer.concat([Buffer.from(write({ 'a.md': 'Text' })), Buffer.from('/café.md', 'latin1')]), 'Text');
+  expect(await ingest(root)).toMatchObject({
+    exit: 1,
+    added: 1,
+    skipped: [{ message: 'Its name is not UTF-8; rename it' }],
+  });
+});
+
 it('stops with 2 and the cause when no file could be loaded so', async () => {
   write({ 'a.md': 'Text', 'b.jsonl': jsonLines(line('b')) });
   const { key } = await admin.newUser('ann');

@@ -45,7 +45,9 @@ async function walk(folder: Folder, location: string, prefix: string): Promise<v
       else if (entry.isDirectory()) await walk(folder, within, `${path}/`);
       else folder.files.push({ path, location: within, size: (await stat(within)).size });
     } catch (error) {
-      folder.skipped.push({ path, code: 'unreadable', message: messageOf(error) });
+      // Node has replaced the bytes that are not UTF-8, and then finds nothing of that name.
+      const message = entry.name.includes('\ufffd') ? 'Its name is not UTF-8; rename it' : messageOf(error);
+      folder.skipped.push({ path, code: 'unreadable', message });
     }
   }
 }
