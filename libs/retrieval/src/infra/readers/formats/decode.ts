@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { labelToName, TextDecoder } from '@exodus/bytes/encoding.js';
 import sniffHtmlEncoding from 'html-encoding-sniffer';
 import type { RunledgerError } from '#kernel';
@@ -44,14 +45,16 @@ export function requireTextStart(bytes: Uint8Array): void {
   if (other) throw refuse(other[1]);
 }
 
-/** UTF-8 unless something else is declared: nothing is guessed. Lines end in LF. */
+/** UTF-8 unless something else is declared. Lines end in LF. */
 export function decode(bytes: Uint8Array, charset = 'UTF-8'): string {
   requireTextStart(bytes);
   const encoding = headOf(bytes).startsWith('\xef\xbb\xbf') ? 'UTF-8' : labelToName(charset);
   if (!encoding || encoding === 'replacement' || encoding.startsWith('UTF-16'))
     throw refuse(`declared to be ${charset}, which is not read`);
 
-  const decoded = decodeAs(bytes, encoding).replace(COLOURS, '');
+  // An editor that saves a page as UTF-8 leaves its old declaration, and no real Latin-1 text is also valid UTF-8.
+  const actual = encoding === 'windows-1252' && isUtf8(bytes) ? 'UTF-8' : encoding;
+  const decoded = decodeAs(bytes, actual).replace(COLOURS, '');
   if (ISO_2022.test(decoded)) throw refuse('ISO-2022');
   const text = decoded.replace(CONTROLS, '');
   if (decoded.length - text.length > Math.max(1, decoded.length * CONTROL_SHARE))

@@ -5,6 +5,12 @@ import { blocksOf } from './html-blocks.js';
 import { attribute, elementsIn, parseHtml, textIn, type Element } from './html-tree.js';
 import { oneLine, paragraphs, titleAmong } from './lines.js';
 
+const XHTML = /^\s*<\?xml\b|<html\s[^<>]*\bxmlns\b/i;
+const EMPTY_ELEMENT = /<(?!br\b)([a-z][a-z\d]*)(\s[^<>]*)?\/>/gi;
+
+/** To an HTML parser `<script/>` is still open, and the rest of the page is its content. */
+const withEndTags = (html: string): string => (XHTML.test(html) ? html.replace(EMPTY_ELEMENT, '<$1$2></$1>') : html);
+
 const tokens = (element: Element, name: string): string[] =>
   (attribute(element, name) ?? '')
     .toLowerCase()
@@ -23,7 +29,7 @@ function factsOf(elements: Element[]): PageFacts {
 }
 
 export function readHtml(html: string): Reading {
-  const tree = parseHtml(html);
+  const tree = parseHtml(withEndTags(html));
   const elements = elementsIn(tree).filter(({ namespaceURI }) => namespaceURI === spec.NS.HTML);
   const blocks = blocksOf(tree);
   const title = elements.find(({ tagName }) => tagName === 'title');
