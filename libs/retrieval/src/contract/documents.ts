@@ -39,7 +39,10 @@ const Fields = JsonObject.refine((fields) => JSON.stringify(fields).length <= FI
 export const Origin = z
   .object({
     kind: z.enum(['file', 'crawl']),
-    collection: z.string().nullable().describe('What it was loaded with: an ingested folder, or a crawled data source'),
+    collection: z
+      .string()
+      .nullable()
+      .describe('What it was loaded with: a crawled data source, or an ingested folder, which only builders see'),
     path: z.string().describe("The file's path within the collection, or the page's address"),
     digest: z.string().describe('Changes when what was read changes'),
   })

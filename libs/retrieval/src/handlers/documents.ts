@@ -37,6 +37,12 @@ import { DocumentWriter } from './document-writer.js';
 const inCollection = (collection: string) =>
   Raw((origin) => `strpos(${origin}, :field) > 0`, { field: `"collection":${JSON.stringify(collection)}` });
 
+/** A collection is by default a folder's full path on someone's machine, which only those who load files need. */
+function shownTo({ user }: Caller, row: DocumentRow): DocumentRow {
+  if (row.origin?.kind !== 'file' || actsAs(user, 'builder')) return row;
+  return { ...row, origin: { ...row.origin, collection: null } };
+}
+
 @Injectable()
 export class DocumentHandlers {
   constructor(
@@ -93,7 +99,7 @@ export class DocumentHandlers {
   async get(caller: Caller, { code }: ByCode): Promise<DocumentView> {
     const [row, text] = await this.open(caller, code);
     const show = await this.names.withCodes(caller.tenant, [row]);
-    return { ...summary(row, show(row.readers)), text };
+    return { ...summary(shownTo(caller, row), show(row.readers)), text };
   }
 
   @Handles(listDocuments)
@@ -114,7 +120,7 @@ export class DocumentHandlers {
       rows,
       limit,
       (row) => row.code,
-      (row) => summary(row, show(row.readers)),
+      (row) => summary(shownTo(caller, row), show(row.readers)),
     );
   }
 
