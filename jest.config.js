@@ -8,7 +8,7 @@ export default {
   transform: {
     '\\.[tj]s$': ['@swc/jest', { jsc: { parser: { syntax: 'typescript' }, target: 'es2023' } }],
   },
-  transformIgnorePatterns: ['/node_modules/(?!(uuid|jose|@marcbachmann/cel-js)/)'],
+  transformIgnorePatterns: ['/node_modules/(?!(uuid|jose|p-limit|yocto-queue|@marcbachmann/cel-js)/)'],
   moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': '$1' },
   globalSetup: './test/support/global-setup.ts',
   globalTeardown: './test/support/global-teardown.ts',

@@ -53,6 +53,17 @@ describe('a file', () => {
     expect(passages).toEqual(Array(4).fill(passages[0]));
   });
 
+  it('in XHTML keeps what follows an empty element', async () => {
+    const head = '<html xmlns="http://www.w3.org/1999/xhtml"><head><title/><script src="a.js" /></head>';
+    await upload('a.xhtml', `${head}<body><h1/><p>One<br/>two</p><iframe src="b"/><p>Three</p></body></html>`);
+    expect((await admin.get('/v1/documents/a.xhtml')).text).toBe('One\ntwo\n\nThree');
+  });
+
+  it.each(['latin1', 'utf8'] as const)('that declares Latin-1 keeps its accents when saved as %s', async (saved) => {
+    await upload('a.html', Buffer.from('<meta charset="iso-8859-1"><p>Crème brûlée', saved));
+    expect((await admin.get('/v1/documents/a.html')).text).toBe('Crème brûlée');
+  });
+
   it('in PDF keeps its pages, and names those without text', async () => {
     const { body } = await upload('Guide.PDF', pdf([['Badges open the gate.'], [], ['Bicycles go in the cellar.']]));
     expect(body).toMatchObject({
@@ -111,6 +122,29 @@ describe('a file', () => {
       detail: `The file is larger than ${LIMITS.fileBytes} bytes`,
     });
     sending.on('error', () => undefined).destroy();
+  });
+
+  it("waits while its tenant's other uploads arrive, and gets the turn of any that is broken off", async () => {
+    const begin = async (length: number) => {
+      const headers = { authorization: `Bearer ${admin.key}`, 'content-length': length };
+      const sending = request(`${server.url}/v1/documents/cut.txt/file?readers=everyone`, { method: 'PUT', headers });
+      await new Promise((sent) => sending.on('error', () => undefined).write('Cut', sent));
+      await codes();
+      return sending;
+    };
+    const several = (length: number) => Promise.all(Array.from({ length: LIMITS.tenantUploads }, () => begin(length)));
+    const arriving = await several(100);
+    for (const waiting of [...(await several(100)), ...(await several(3))]) waiting.destroy();
+    const late = upload('late.txt', 'Text');
+    expect((await upload('a.txt', 'Text', undefined, await server.newTenant())).status).toBe(200);
+    expect(await codes()).toEqual([]);
+    for (const sending of arriving) sending.destroy();
+    expect((await late).status).toBe(200);
+
+    const others = await several(100);
+    others.pop()!.destroy();
+    expect((await upload('last.txt', 'Text')).status).toBe(200);
+    for (const sending of others) sending.destroy();
   });
 
   it('takes its metadata from the query, and makes a version only when something changed', async () => {
@@ -194,6 +228,15 @@ it('a builder changes no hidden document by a file, a line or its metadata', asy
     tags: ['open'],
     origin,
   });
+});
+
+it("shows a file's collection to builders, and not to other readers", async () => {
+  await upload('a.txt', 'Text', 'readers=everyone&collection=/home/ann/docs');
+  const seenBy = async (client: Client) =>
+    [await client.get('/v1/documents/a.txt'), ...(await client.get('/v1/documents')).items].map(({ origin }) => origin);
+  const both = (collection: string | null) => Array(2).fill({ collection, path: 'a.txt' });
+  expect(await seenBy(await admin.newUser('bea', ['builder']))).toMatchObject(both('/home/ann/docs'));
+  expect(await seenBy(await admin.newUser('bob'))).toMatchObject(both(null));
 });
 
 describe('JSON Lines', () => {

@@ -33,6 +33,8 @@ export const LIMITS = {
   taskComments: 200,
   documentLength: 2 * MIB,
   fileBytes: 64 * MIB,
+  tenantUploads: 3,
+  largeUploads: 6,
   importLines: 10_000,
   readerSeconds: 60,
   readerBytes: 1024 * MIB,

@@ -1,11 +1,30 @@
-import type { FastifyError, FastifyRequest } from 'fastify';
-import { LIMITS, parseJson, RunledgerError, type RoutedOperation } from '#kernel';
+import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
+import { LIMITS, parseJson, RunledgerError, type Caller, type RoutedOperation } from '#kernel';
 import { HEADER_OF, inputLayout, type InputField } from './input-layout.js';
+import { UploadTurns } from './upload-turns.js';
 
 // A route whose body is a file's bytes, as `curl -T` sends them.
 
+const turns = new UploadTurns();
+const held = new WeakMap<FastifyRequest, () => void>();
+
 export const UPLOAD_OPTIONS = {
   bodyLimit: LIMITS.fileBytes,
+  /** Until its turn, a body stays with its sender. */
+  async preParsing(request: FastifyRequest): Promise<void> {
+    const bytes = Number(request.headers['content-length'] ?? LIMITS.fileBytes);
+    // It is about to be refused unread.
+    if (bytes > LIMITS.fileBytes) return;
+    held.set(request, await turns.take(request.getDecorator<Caller>('principal').tenant, bytes));
+    // The parser would wait for ever, and keep the turn.
+    if (request.raw.destroyed) throw new RunledgerError('malformed', 'The connection ended before the file was read');
+  },
+  /** Not when the connection closes: the work on a file holds its bytes also after its sender has left. */
+  onSend(request: FastifyRequest, _reply: FastifyReply, _payload: unknown, done: () => void): void {
+    held.get(request)?.();
+    held.delete(request);
+    done();
+  },
   errorHandler(error: FastifyError): never {
     if (error.statusCode !== 413) throw error;
     throw new RunledgerError('too-large', `The file is larger than ${LIMITS.fileBytes} bytes`);
