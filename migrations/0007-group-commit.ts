@@ -21,7 +21,7 @@ export class GroupCommit1798156800007 extends SqlMigration {
         progressed boolean, "inputTokens" float8, "outputTokens" float8, "endedAt" timestamptz, "parentOffset" int,
         revision int, agent text, workflow text, version int, "userId" uuid, "userCode" text, parent uuid, labels text,
         "labelKeys" text[], "startKey" text, "sealedToken" text, consumed text[], signals json, messages text,
-        tasks json, notices json, mails int[]
+        tasks json, notices json, mails int[], "hubCalls" json
       ) LOOP
         IF e."seqBefore" > 0 THEN
           -- The fence: head, epoch and owner. IS NOT DISTINCT keeps the planner off the index of owners.
@@ -74,6 +74,7 @@ export class GroupCommit1798156800007 extends SqlMigration {
           PERFORM execution.write_inboxes(e.tenant, e.run, e.tasks, e.notices);
           INSERT INTO execution.mail (tenant, run, seq) SELECT e.tenant, e.run, unnest(e.mails);
         END IF;
+        IF e."hubCalls" IS NOT NULL THEN PERFORM execution.write_hub_calls(e.tenant, e.run, e."hubCalls"); END IF;
         IF e.messages IS NOT NULL THEN messages := messages || e.messages; END IF;
       END LOOP;
 

@@ -12,6 +12,7 @@ import { Crawls1798156800011 } from './0011-crawls.js';
 import { ConnectedSite1798156800012 } from './0012-connected-site.js';
 import { Vectors1798156800013 } from './0013-vectors.js';
 import { Inboxes1798156800014 } from './0014-inboxes.js';
+import { Hub1798156800016 } from './0016-hub.js';
 
 export { ENABLE_VECTORS } from './0013-vectors.js';
 
@@ -30,4 +31,5 @@ export const MIGRATIONS = [
   ConnectedSite1798156800012,
   Vectors1798156800013,
   Inboxes1798156800014,
+  Hub1798156800016,
 ];

@@ -100,7 +100,8 @@ describe('GraphQL', () => {
     const schema = buildClientSchema((await admin.graphql(getIntrospectionQuery())).data);
     expect(validateSchema(schema)).toEqual([]);
     const fields = Object.keys({ ...schema.getQueryType()!.getFields(), ...schema.getMutationType()!.getFields() });
-    expect(fields.sort()).toEqual(
+    const streams = Object.keys(schema.getSubscriptionType()!.getFields());
+    expect([...new Set([...fields, ...streams])].sort()).toEqual(
       described()
         .map(({ operationId }) => operationId)
         .sort(),

@@ -97,8 +97,11 @@ async function furnish() {
     await admin.delete(`/v1/${kind}/gone`);
   await admin.put('/v1/workflows/gone', inARow());
   await eventually(async () => (await completed('child')) === 2 && (await completed('parent')) === 1);
+  await admin.put('/v1/issuers/sso', { issuer: 'i', jwksUrl: 'https://a.example/keys', speaksFor: ['j'] });
+  await admin.put('/v1/connections/hub', { url: 'https://hub.example', tenant: randomUUID() });
 
   const paths = [
+    ...['issuers', 'connections/hub'],
     ...['users', 'secrets', 'agents', 'workflows', 'data-sources', 'blueprints', 'documents', 'runs'],
     ...[
       'users/ann/keys',

@@ -17,6 +17,7 @@ async function furnish(admin: Admin) {
   await admin.newUser('mine');
   const key = await admin.post('/v1/users/mine/keys');
   await admin.put('/v1/secrets/mine', { value: 'v', origin: 'https://a.example' });
+  await admin.put('/v1/issuers/mine', { issuer: 'mine', jwksUrl: 'https://a.example/keys' });
   await admin.put('/v1/data-sources/mine', { title: 'Mine' });
   await admin.put('/v1/blueprints/mine', { title: 'Mine' });
   await admin.put('/v1/documents/mine', { title: 'Mine', text: 'Our own secret recipe.', readers: 'everyone' });
@@ -42,7 +43,7 @@ async function operationsOnThings() {
       Object.entries<any>(methods)
         .filter(([method]) => method !== 'put')
         .map(([method, { operationId }]) => {
-          const known = { code: 'mine', version: 1, id: path.startsWith('/v1/runs') ? ids.run : ids.key };
+          const known = { code: 'mine', version: 1, id: /^\/v1\/runs|agent-instances/.test(path) ? ids.run : ids.key };
           const args = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => [name, known[name]]);
           return {
             name: operationId,
@@ -78,6 +79,7 @@ it("lists and finds nothing of another tenant's", async () => {
     'agents',
     'workflows',
     'secrets',
+    'issuers',
     'documents',
     'data-sources',
     'blueprints',

@@ -1,5 +1,9 @@
 import { Module } from '@nestjs/common';
 import { withHandlers } from '#platform';
+import { Courier } from './handlers/hub/courier.js';
+import { Errands } from './handlers/hub/errands.js';
+import { InstanceEvents } from './handlers/hub/instance-events.js';
+import { Instances } from './handlers/hub/instances.js';
 import { Inbox } from './handlers/people/inbox.js';
 import { Mailer } from './handlers/people/mailer.js';
 import { TaskCommands } from './handlers/people/task-commands.js';
@@ -16,6 +20,8 @@ import { Worker } from './handlers/worker/worker.js';
 import { Appender } from './infra/appender.js';
 import { HttpCaller } from './infra/effects/http-caller.js';
 import { Performer } from './infra/effects/performer.js';
+import { HubClient } from './infra/hub/hub-client.js';
+import { SinkKeys } from './infra/hub/sink-keys.js';
 import { Models } from './infra/models/models.js';
 import { Plans } from './infra/plans.js';
 import { RunStarter } from './infra/run-starter.js';
@@ -25,7 +31,10 @@ import { SiteTokens } from './infra/site-tokens.js';
 @Module({
   providers: [
     Appender,
+    Courier,
+    Errands,
     HttpCaller,
+    HubClient,
     Mailer,
     Models,
     Performer,
@@ -33,10 +42,12 @@ import { SiteTokens } from './infra/site-tokens.js';
     RunReader,
     RunStarter,
     RunWatch,
+    SinkKeys,
     SiteTokens,
     TaskReader,
     TaskSignals,
     Worker,
+    ...withHandlers(Instances, InstanceEvents),
     ...withHandlers(Plans, RunCommands, RunEvents, RunQueries, RunReplay, Inbox, TaskCommands, ExecutionRebuild),
   ],
 })

@@ -1,6 +1,8 @@
 import { Module } from '@nestjs/common';
 import { Clock, Database, Settings, withHandlers } from '#platform';
 import { Credentials } from './handlers/credentials.js';
+import { HubHandlers } from './handlers/hub.js';
+import { IssuerHandlers } from './handlers/issuers.js';
 import { JwksController } from './handlers/jwks.controller.js';
 import { KeyHandlers } from './handlers/keys.js';
 import { IdentityRebuild } from './handlers/rebuild.js';
@@ -10,13 +12,17 @@ import { TenantHandlers } from './handlers/tenants.js';
 import { UserHandlers } from './handlers/users.js';
 import { CallSigner } from './infra/call-signer.js';
 import { Directory } from './infra/directory.js';
-import { Connections, Keys, Secrets, Users } from './infra/entities.js';
+import { Connections, Hubs, Issuers, Keys, Secrets, Users } from './infra/entities.js';
+import { IssuerKeys } from './infra/issuer-keys.js';
+import { IssuerTokens } from './infra/issuer-tokens.js';
 import { Vault } from './infra/vault.js';
 
 @Module({
   controllers: [JwksController],
   providers: [
     Directory,
+    IssuerKeys,
+    IssuerTokens,
     Vault,
     {
       provide: CallSigner,
@@ -31,10 +37,12 @@ import { Vault } from './infra/vault.js';
       KeyHandlers,
       SecretHandlers,
       SiteHandlers,
+      HubHandlers,
+      IssuerHandlers,
       IdentityRebuild,
     ),
   ],
 })
 export class IdentityModule {
-  static readonly entities = [Users, Keys, Secrets, Connections];
+  static readonly entities = [Users, Keys, Secrets, Connections, Hubs, Issuers];
 }

@@ -16,8 +16,8 @@ export interface Scope {
 export interface Caller extends Scope {
   kind: 'user';
   user: User;
-  /** A `token` is what an HTTP node sends. It is good for search alone. */
-  credential: 'key' | 'token';
+  /** A `token` is what an HTTP node sends. It is good for search alone, and an issuer's for the hub routes alone. */
+  credential: 'key' | 'token' | 'issuer-token';
 }
 
 export interface Operator {

@@ -14,6 +14,7 @@ export const STATUS_OF = {
   internal: 500,
   'bad-gateway': 502,
   unavailable: 503,
+  'gateway-timeout': 504,
 } as const;
 
 export type ErrorCode = keyof typeof STATUS_OF;

@@ -12,6 +12,13 @@ interface Described {
   output: z.ZodType;
 }
 
+/** A server-sent event. No field holds a line break. */
+export interface Frame {
+  id?: number;
+  event: string;
+  data: string;
+}
+
 export interface Route {
   method: 'GET' | 'POST' | 'PUT' | 'DELETE';
   /** With `{field}` for each path parameter. */
@@ -24,11 +31,13 @@ export interface Route {
   etag?: string;
   /** The input field that takes the whole body as bytes. The other fields then stand in the query string. */
   upload?: string;
+  /** How a subscription's output is sent as an event. By default it is numbered by `seq` and named by `type`. */
+  frame?: (output: never) => Frame;
 }
 
 /** What a client can ask for. REST, OpenAPI and GraphQL are all derived from it. */
 export interface RoutedOperation extends Described {
-  /** A subscription gives many outputs. It shares its path with a query and is chosen by `Accept`. */
+  /** A subscription gives many outputs. Where it shares its path with a query, it is chosen by `Accept`. */
   kind: 'command' | 'query' | 'subscription';
   http: Route;
 }

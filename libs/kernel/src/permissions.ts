@@ -12,6 +12,9 @@ const HOLDERS = {
   'secrets:write': ['admin'],
   'connections:read': ['builder', 'auditor'],
   'connections:write': ['admin'],
+  'issuers:read': ['auditor'],
+  'issuers:write': ['admin'],
+  'hub:call': 'everyone',
   'agents:read': 'everyone',
   'agents:write': ['builder'],
   'usage:read': ['builder', 'auditor'],
@@ -38,6 +41,8 @@ function refusal(principal: Principal, permission: Permission): string | undefin
   if (holders === 'operator') return 'This needs the operator key';
   if (principal.credential === 'token' && permission !== 'search')
     return "An HTTP node's token is good for search only";
+  if (principal.credential === 'issuer-token' && permission !== 'hub:call')
+    return "An issuer's token is good for the hub routes only";
   if (holders === 'everyone' || holders.some((role) => actsAs(principal.user, role))) return undefined;
   return `This needs the role ${[...new Set([...holders, 'admin'])].join(' or ')}`;
 }

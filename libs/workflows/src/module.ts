@@ -2,13 +2,21 @@ import { Module } from '@nestjs/common';
 import { withHandlers } from '#platform';
 import { DelegateHandlers } from './handlers/delegates.js';
 import { DraftHandlers } from './handlers/drafts.js';
+import { PaletteHandlers } from './handlers/palette.js';
 import { PublishingHandlers } from './handlers/publishing.js';
 import { ReadingHandlers } from './handlers/reading.js';
 import { WorkflowsRebuild } from './handlers/rebuild.js';
 import { Drafts, Versions, Workflows } from './infra/entities.js';
 
 @Module({
-  providers: withHandlers(PublishingHandlers, DraftHandlers, ReadingHandlers, DelegateHandlers, WorkflowsRebuild),
+  providers: withHandlers(
+    PublishingHandlers,
+    DraftHandlers,
+    ReadingHandlers,
+    DelegateHandlers,
+    PaletteHandlers,
+    WorkflowsRebuild,
+  ),
 })
 export class WorkflowsModule {
   static readonly entities = [Workflows, Versions, Drafts];

@@ -1,4 +1,5 @@
 export * from './endings.js';
+export * from './hub.js';
 export * from './ledger.js';
 export * from './runs.js';
 export * from './tasks.js';

@@ -24,7 +24,7 @@ export const Source = z
     score: z.number(),
     page: z.int().optional(),
     section: z.string().optional(),
-    site: z.string().optional().describe('The connected site that found it; absent for a document stored here'),
+    site: z.string().optional().describe('The connected site or hub that found it; absent for a document stored here'),
   })
   .meta({ id: 'Source' });
 export type Source = z.infer<typeof Source>;

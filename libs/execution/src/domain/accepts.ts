@@ -1,4 +1,5 @@
 import type { Input, Outcome, Request, RunEvent } from './events.js';
+import { isNews, openHubCall } from './hub/hub-call.js';
 import { refusalOf } from './people/task.js';
 import type { RunState } from './state.js';
 
@@ -18,6 +19,9 @@ const INPUTS: Record<Input['type'], unknown> = {
   ChildEnded: true,
   ChildWaiting: true,
   ChildResumed: true,
+  HubReported: true,
+  HubAnswered: true,
+  HubFailed: true,
   TimerFired: true,
   TaskShown: true,
   TaskClaimed: true,
@@ -36,7 +40,9 @@ export function isInput(event: RunEvent): event is Input {
 /** Whether the run waits for this. A late answer, a stale timer or a second cancellation is not recorded. */
 export function accepts(state: RunState, input: Input): boolean {
   if (state.ended) return false;
-  const { call, task } = (input.step === undefined ? undefined : state.steps.get(input.step)) ?? {};
+  const step = input.step === undefined ? undefined : state.steps.get(input.step);
+  const { call, task } = step ?? {};
+  const hub = openHubCall(step);
   switch (input.type) {
     case 'RunStarted':
       return false;
@@ -55,7 +61,13 @@ export function accepts(state: RunState, input: Input): boolean {
     case 'TaskReassigned':
     case 'TaskCompleted':
       return task !== undefined && !state.stopping && !refusalOf(task, input);
+    case 'HubReported':
+      return hub !== undefined && isNews(hub, input);
+    case 'HubAnswered':
+    case 'HubFailed':
+      return hub !== undefined;
     case 'TimerFired':
+      if (hub) return hub.timer === input.facts.timer;
       if (task) return task.timers.some((each) => each?.set?.timer === input.facts.timer);
       return call !== undefined && 'timer' in call.phase && call.phase.timer === input.facts.timer;
     case 'AttemptFailed':

@@ -1,5 +1,6 @@
 import type { Passage } from '#contract/retrieval';
 import type { ChildEnded, Input, Outcome, OutcomeEvent, Request } from './events.js';
+import { openHubCall } from './hub/hub-call.js';
 import { errorOf, outputOf, resultOf, type RunState, type Step } from './state.js';
 
 /** An attempt at a step's request. A process performs it, and it is lost with that process. */
@@ -72,6 +73,8 @@ export function effectsOf(id: string, state: RunState): Effect[] {
   for (const current of state.steps.values()) {
     const { id: step, node, call, results, task } = current;
     for (const timer of task?.timers ?? []) if (timer?.set) effects.push(timerSignal(current, timer.set));
+    const hub = openHubCall(current);
+    if (hub) effects.push(timerSignal(current, hub));
     if (call?.phase.is === 'running') {
       const { attempt, request } = call;
       const index = results.length + 1;

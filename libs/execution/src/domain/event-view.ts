@@ -42,6 +42,10 @@ function payloadView(event: RunEvent, resolve: Resolve): object | undefined {
     case 'NotificationIssued':
     case 'AttemptFailed':
     case 'ChildEnded':
+    case 'HubRequested':
+    case 'HubReported':
+    case 'HubAnswered':
+    case 'HubFailed':
     case 'NodeFailed':
     case 'RunAborted':
     case 'RunFailed':

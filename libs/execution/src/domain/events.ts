@@ -1,7 +1,9 @@
 // The events of a run. These shapes are stored for ever: add to them, and never change what one means.
+import type { HubAddress } from '#contract/identity';
 import type { FoundPassages } from '#contract/retrieval';
 import type { Json, JsonObject } from '#kernel';
 import type { RunError, Source, Usage } from '../contract/index.js';
+import type { HubInput, HubRequested } from './hub/events.js';
 import type { PeopleDecision, TaskInput } from './people/events.js';
 import type { Part, Ref } from './text.js';
 
@@ -30,6 +32,8 @@ export type RunStarted = OfRun<
       parentNode?: string;
       parentRunStep?: number;
       depth?: number;
+      /** It was started by the hub route. */
+      via?: 'hub';
     };
     data: {
       user: string;
@@ -41,6 +45,8 @@ export type RunStarted = OfRun<
       site?: string;
       /** The user's token for that site is stored beside the ledger. */
       hasSiteToken?: true;
+      /** The connected hub, on which its Agent nodes run. It too is kept to the end. */
+      hub?: HubAddress;
       /** If the workflow asks or tells anyone: the initiator's name, and the users that it names, as it writes them. */
       people?: { initiator: string; users: { as: string; id: string }[] };
       idempotency?: { key: string; request: string };
@@ -143,6 +149,7 @@ export type Input =
   | OutcomeEvent
   | ChildEnded
   | TaskInput
+  | HubInput
   | OfStep<'ChildWaiting' | 'ChildResumed', { facts: { child: string }; data?: undefined }>
   | OfStep<'TimerFired', { facts: { timer: number }; data?: undefined }>
   | OfRun<'CancelRequested', { facts?: undefined; data?: undefined }>
@@ -163,6 +170,7 @@ export type Decision =
   /** At a join that waits for more. The step is the fork's. */
   | OfStep<'BranchArrived', { facts?: undefined; data?: undefined }>
   | PeopleDecision
+  | HubRequested
   | (Request & { actor?: undefined; node: string; step: number; facts: Attempt })
   | OfStep<'RetryScheduled', { facts: Attempt & { delayMs: number }; data?: undefined }>
   | OfStep<'AttemptStarted', { facts: Attempt; data?: undefined }>

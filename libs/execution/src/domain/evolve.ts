@@ -1,9 +1,12 @@
-import type { Source, Usage } from '../contract/index.js';
+import type { Usage } from '../contract/index.js';
 import { afterJoin } from './branches.js';
 import { mapTexts, type ChildEnded, type Failure, type RunEvent, type RunStarted } from './events.js';
+import { afterHub } from './hub/evolve-hub.js';
+import { afterTimeout, openHubCall } from './hub/hub-call.js';
 import { afterPeople, afterTaskTimer } from './people/evolve-people.js';
 import { resolve, stepOf, withEntry, withStep, type Call, type Result, type RunState, type Step } from './state.js';
 import { join } from './text.js';
+import { plus, withModels, withSources, withTokens } from './totals.js';
 
 export const INTERRUPTED = 'interrupted';
 const NO_FORKS: RunState['forks'] = new Map();
@@ -37,33 +40,6 @@ function withResult(state: RunState, result: Result): Partial<RunState> {
   const step = stepOf(state, result);
   return { steps: withEntry(state.steps, step.id, { ...step, call: undefined, results: [...step.results, result] }) };
 }
-
-function plus(usage: Usage, more: Partial<Usage>): Usage {
-  const sum = (a: number | null, b: number | null = null): number | null => (b === null ? a : (a ?? 0) + b);
-  return {
-    inputTokens: sum(usage.inputTokens, more.inputTokens),
-    outputTokens: sum(usage.outputTokens, more.outputTokens),
-  };
-}
-
-function withTokens(state: RunState, tokens: Partial<Usage>): Partial<RunState> {
-  return { ownUsage: plus(state.ownUsage, tokens), usage: plus(state.usage, tokens) };
-}
-
-/** Each version of a document once, with its best score. */
-function withSources(state: RunState, found: readonly Source[]): Partial<RunState> {
-  const best = new Map<string, Source>();
-  for (const { document, version, title, url, score, page, section, site } of [...state.sources, ...found]) {
-    const key = `${version} ${document}`;
-    if (score > (best.get(key)?.score ?? -Infinity))
-      best.set(key, { document, version, title, url, score, page, section, site });
-  }
-  return { sources: [...best.values()] };
-}
-
-const withModels = (state: RunState, used: string[]): Partial<RunState> => ({
-  models: [...new Set([...state.models, ...used])],
-});
 
 function afterChild(state: RunState, event: ChildEnded, seq: number): Partial<RunState> {
   const settled = {
@@ -138,6 +114,7 @@ function changesOf(state: RunState, event: RunEvent, seq: number): Partial<RunSt
       return withCall(state, event, () => ({ phase: { is: 'pausing', timer: seq, ms: event.facts.delayMs } }));
     case 'TimerFired': {
       const step = stepOf(state, event);
+      if (step.hub) return withStep(state, { ...step, hub: afterTimeout(step.hub) });
       return step.task ? withStep(state, afterTaskTimer(step, event.facts.timer)) : withCall(state, event, afterTimer);
     }
     case 'AttemptStarted':
@@ -181,6 +158,11 @@ function changesOf(state: RunState, event: RunEvent, seq: number): Partial<RunSt
     case 'StatusChanged':
     case 'NotificationIssued':
       return afterPeople(state, event, seq);
+    case 'HubRequested':
+    case 'HubReported':
+    case 'HubAnswered':
+    case 'HubFailed':
+      return afterHub(state, event, seq);
     case 'ChildEnded':
       return afterChild(state, event, seq);
     case 'NodeCompleted': {
@@ -214,7 +196,9 @@ function changesOf(state: RunState, event: RunEvent, seq: number): Partial<RunSt
   }
 }
 
-function waitsForPerson({ task, call }: Step): boolean {
+function waitsForPerson(step: Step): boolean {
+  const { task, call, hub } = step;
+  if (hub) return openHubCall(step)?.forPerson === true;
   return task ? task.completedBy === undefined : call?.phase.is === 'awaiting-child' && call.phase.forPerson === true;
 }
 

@@ -30,6 +30,8 @@ export class Graph {
   readonly entry: string | undefined;
   /** If not, a start need not ask whether a site is connected. */
   readonly mayUseSite: boolean;
+  /** Nor, without an Agent node, whether a hub is. */
+  readonly mayUseHub: boolean;
   /** The users that it names. Undefined if it asks and tells nobody. */
   readonly namedUsers: string[] | undefined;
 
@@ -37,6 +39,7 @@ export class Graph {
     this.nodes = new Map(nodes.map((node) => [node.id, node]));
     this.entry = nodes.find((node) => node.type === 'start')?.id;
     this.mayUseSite = nodes.some(mayUseSite);
+    this.mayUseHub = nodes.some(({ type }) => type === 'agent');
     const people = nodes.flatMap(peopleOf);
     this.namedUsers = people.length > 0 ? distinct(people.flatMap(({ users }) => users)) : undefined;
     for (const node of nodes) this.exits.set(node.id, []);

@@ -2,6 +2,7 @@ import type { ContentStatus } from '#contract/workflows';
 import type { Json } from '#kernel';
 import type { RunError, RunStatus, Source, Usage } from '../contract/index.js';
 import type { ChildEnded, EndStatus, Failure, OutcomeEvent, Request, RunStarted } from './events.js';
+import type { HubAnswered, HubFailed } from './hub/events.js';
 import type { Cue, TaskCompleted } from './people/events.js';
 import type { Task } from './people/task.js';
 import { valueAt, type Ref, type Sourced } from './text.js';
@@ -23,8 +24,23 @@ export interface Call {
     | { is: 'due' };
 }
 
+/** A step's request to a hub. The run only waits: the courier makes the calls, and signals what comes of them. */
+export interface HubCall {
+  agent: string;
+  /** As they were when it was asked for, so that every attempt sends the same. */
+  variables: ReadonlyMap<string, Sourced>;
+  /** The time-out, named by the event that set it. */
+  timer: number;
+  ms: number;
+  forPerson?: boolean;
+  /** Why the hub cannot be reached just now. */
+  trouble?: string;
+  outages?: number;
+  failure?: HubFailed['data'];
+}
+
 export type Result = { seq: number } & (
-  Exclude<OutcomeEvent, { type: 'AttemptFailed' | 'ChildStarted' }> | ChildEnded | TaskCompleted
+  Exclude<OutcomeEvent, { type: 'AttemptFailed' | 'ChildStarted' }> | ChildEnded | HubAnswered | TaskCompleted
 );
 
 /** One activation of a node. It has one call at a time; what runs side by side within it is a step of its own. */
@@ -39,6 +55,7 @@ export interface Step {
   /** How many of its actions it has done since each cue. */
   acted?: ReadonlyMap<Cue, number>;
   task?: Task;
+  hub?: HubCall;
 }
 
 export interface Arrival {

@@ -3,6 +3,7 @@ import { effectsOf, type SignalEffect } from '../domain/effects.js';
 import type { RunEvent, RunStarted } from '../domain/events.js';
 import { begin } from '../domain/evolve.js';
 import type { Graph } from '../domain/graph.js';
+import { hubCallChanges } from '../domain/hub/hub-call.js';
 import { noticeEntries, taskChanges } from '../domain/people/inboxes.js';
 import { statusOf, type RunState } from '../domain/state.js';
 import { streamOf } from './run-ids.js';
@@ -131,6 +132,7 @@ export function prepareCommit(before: Position, change: Change): Commit {
     ),
     tasks: orNothing(taskChanges(before.state, state)),
     notices: orNothing(notices.map((notice) => ({ ...notice, at }))),
+    hubCalls: orNothing(hubCallChanges(before.state, state)),
     sealedToken: before.sealedToken,
     ...(isNew && creation(state.start)),
   };

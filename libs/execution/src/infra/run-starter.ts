@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { currentAgent, type AgentDefinition } from '#contract/agents';
-import { connectedSite, findPeople, personNamed, sealSiteToken } from '#contract/identity';
+import { connectedHub, connectedSite, findPeople, personNamed, sealSiteToken } from '#contract/identity';
 import { OUTPUT_VARIABLE, workflowAccess } from '#contract/workflows';
 import { notFound, RunledgerError, type JsonObject, type User } from '#kernel';
 import { Clock, Questions } from '#platform';
@@ -23,7 +23,7 @@ export interface StartRequest {
   siteToken?: string;
   /** A child keeps its parent's site, which is the one that the token was given for. */
   site?: string;
-  lineage?: Pick<RunStarted['facts'], 'parent' | 'parentNode' | 'parentRunStep' | 'depth'>;
+  lineage?: Pick<RunStarted['facts'], 'parent' | 'parentNode' | 'parentRunStep' | 'depth' | 'via'>;
 }
 
 /** The way in for every run, child runs included. It asks the owning contexts each time, so a closed agent is closed at once. */
@@ -52,6 +52,7 @@ export class RunStarter {
     const site =
       request.site ??
       (token || plan.graph.mayUseSite ? await this.questions.ask(connectedSite, { tenant }) : undefined);
+    const hub = plan.graph.mayUseHub ? await this.questions.ask(connectedHub, { tenant }) : undefined;
     const id = newRunId(this.clock.now());
     const sealedToken =
       site && token ? await this.questions.ask(sealSiteToken, { tenant, run: id, site, token }) : undefined;
@@ -69,6 +70,7 @@ export class RunStarter {
         dataSources: agent?.dataSources.length ? agent.dataSources : undefined,
         site,
         hasSiteToken: sealedToken ? true : undefined,
+        hub,
         people: plan.graph.namedUsers && (await this.peopleFor(tenant, user, plan.graph.namedUsers)),
         idempotency,
       },

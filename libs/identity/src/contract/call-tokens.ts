@@ -3,10 +3,12 @@ import { defineQuestion } from '#kernel';
 export interface CallTokenRequest {
   tenant: string;
   user: string;
-  /** The origin that the call goes to. */
+  /** The origin that the call goes to; for a hub, the URI of the tenant there. */
   audience: string;
   agent: string | null;
+  /** The code to sign with if the user has been deleted. Only for calling off what they began. */
+  formerCode?: string;
 }
 
-/** The signed token with which an HTTP node speaks for a user; undefined once the user is deleted. */
+/** The signed token with which an HTTP or Agent node speaks for a user; undefined once the user is deleted. */
 export const callToken = defineQuestion<CallTokenRequest, string | undefined>('callToken');

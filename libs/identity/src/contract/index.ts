@@ -1,4 +1,6 @@
 export * from './call-tokens.js';
+export * from './hub.js';
+export * from './issuers.js';
 export * from './keys.js';
 export * from './redaction.js';
 export * from './secrets.js';

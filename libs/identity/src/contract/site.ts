@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { ByCode, defineEvent, defineOperation, defineQuestion, Deleted, ifMatch, Timestamp } from '#kernel';
 
-const SiteUrl = z
+export const BaseUrl = z
   .url({ protocol: /^https?$/, abort: true, error: 'must be an address such as https://portal.example.com' })
   .max(300)
   .refine((text) => {
@@ -23,7 +23,7 @@ export const putSite = defineOperation({
   summary: "Connect a Liferay site, which is then searched in the library's place",
   permission: 'connections:write',
   http: { method: 'PUT', path, etag: 'version' },
-  input: z.strictObject({ url: SiteUrl, ifMatch }),
+  input: z.strictObject({ url: BaseUrl, ifMatch }),
   output: Site,
 });
 

@@ -5,6 +5,7 @@ import { Answers, Batcher, Database, Settings } from '#platform';
 import { callToken, type CallTokenRequest } from '../contract/index.js';
 import { CallSigner } from '../infra/call-signer.js';
 import { digestOfKey, Directory, KEY_PREFIX } from '../infra/directory.js';
+import { IssuerTokens } from '../infra/issuer-tokens.js';
 
 type Holder = User & { tenant: string; digest: string };
 
@@ -23,6 +24,7 @@ export class Credentials {
     settings: Settings,
     private readonly directory: Directory,
     private readonly signer: CallSigner,
+    private readonly issuerTokens: IssuerTokens,
   ) {
     this.operatorDigest = Buffer.from(digestOfKey(settings.keys.operator));
     this.holders = new Batcher(async (digests) => {
@@ -41,13 +43,19 @@ export class Credentials {
       return holder && callerOf(holder.tenant, holder, 'key');
     }
     const subject = await this.signer.verify(credential);
-    const user = subject && (await this.directory.byId(subject.tenant, subject.id));
+    if (!subject) {
+      const holder = await this.issuerTokens.holderOf(credential);
+      return holder && callerOf(holder.tenant, holder.user, 'issuer-token');
+    }
+    const user = await this.directory.byId(subject.tenant, subject.id);
     return user && callerOf(subject.tenant, user, 'token');
   }
 
   @Answers(callToken)
   async tokenFor(request: CallTokenRequest): Promise<string | undefined> {
-    const user = await this.directory.byId(request.tenant, request.user);
+    const { tenant, user: id, formerCode: code } = request;
+    const former = code === undefined ? undefined : { id, code, roles: [], identity: null };
+    const user = (await this.directory.byId(tenant, id)) ?? former;
     return user && this.signer.sign(request, user);
   }
 }

@@ -2,7 +2,7 @@ import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject 
 import { calculateJwkThumbprint, exportJWK, jwtVerify, SignJWT, type JWK } from 'jose';
 import { LRUCache } from 'lru-cache';
 import { StartupError, type Clock, type Database } from '#platform';
-import type { CallTokenRequest } from '../contract/index.js';
+import { tenantUri, type CallTokenRequest } from '../contract/index.js';
 import type { UserSummary } from './directory.js';
 import type { Vault } from './vault.js';
 
@@ -11,7 +11,7 @@ const ALGORITHM = 'ES256';
 const VALID_SECONDS = 300;
 const REUSE_MS = 30_000;
 
-/** Signs and checks the tokens that HTTP nodes send. Its key signs nothing else. */
+/** Signs and checks the tokens that HTTP and Agent nodes send. Its key signs nothing else. */
 export class CallSigner {
   // A signature costs more than the rest of an HTTP step, so calls with the very same claims share one for a while.
   private readonly recent = new LRUCache<string, Promise<string>>({ max: 5000, ttl: REUSE_MS });
@@ -80,6 +80,6 @@ export class CallSigner {
   }
 
   private get issuerPrefix(): string {
-    return `${this.publicUrl}/tenants/`;
+    return tenantUri({ url: this.publicUrl, tenant: '' });
   }
 }

@@ -1,6 +1,6 @@
 import { EntitySchema } from 'typeorm';
 import { CODED_COLUMNS, jsonColumn, type CodedRow } from '#platform';
-import type { Identity } from '../contract/index.js';
+import type { Identity, IssuerFields } from '../contract/index.js';
 
 export interface UserRow extends CodedRow {
   id: string;
@@ -72,4 +72,30 @@ export const Connections = new EntitySchema<ConnectionRow>({
   name: 'connections',
   schema: 'identity',
   columns: { ...CODED_COLUMNS, url: { type: 'text' } },
+});
+
+export interface HubRow extends CodedRow {
+  url: string;
+  hubTenant: string;
+}
+
+export const Hubs = new EntitySchema<HubRow>({
+  name: 'hubs',
+  schema: 'identity',
+  columns: { ...CODED_COLUMNS, url: { type: 'text' }, hubTenant: { name: 'hub_tenant', type: 'uuid' } },
+});
+
+export type IssuerRow = CodedRow & IssuerFields;
+
+export const Issuers = new EntitySchema<IssuerRow>({
+  name: 'issuers',
+  schema: 'identity',
+  columns: {
+    ...CODED_COLUMNS,
+    issuer: jsonColumn(),
+    jwksUrl: jsonColumn('jwks_url'),
+    keys: jsonColumn(),
+    algorithms: { type: 'text', array: true },
+    speaksFor: jsonColumn('speaks_for'),
+  },
 });

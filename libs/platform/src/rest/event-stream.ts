@@ -1,17 +1,24 @@
 import { pipeline } from 'node:stream/promises';
 import type { FastifyReply } from 'fastify';
+import type { Frame, Route } from '#kernel';
 
 const HEARTBEAT_MS = 15_000;
 
-async function* frames(items: AsyncIterable<unknown>): AsyncGenerator<string> {
+const numbered = (item: { seq: number; type: string }): Frame => ({
+  id: item.seq,
+  event: item.type,
+  data: JSON.stringify(item),
+});
+
+async function* frames(items: AsyncIterable<unknown>, { frame = numbered }: Route): AsyncGenerator<string> {
   for await (const item of items) {
-    const { seq, type } = item as { seq: number; type: string };
-    yield `id: ${seq}\nevent: ${type}\ndata: ${JSON.stringify(item)}\n\n`;
+    const { id, event, data } = frame(item as never);
+    yield `${id === undefined ? '' : `id: ${id}\n`}event: ${event}\ndata: ${data}\n\n`;
   }
 }
 
-/** Sends items that have `seq` and `type` as server-sent events. A slow client slows only its own stream. */
-export async function sendEventStream(reply: FastifyReply, items: AsyncIterable<unknown>): Promise<void> {
+/** Sends items as server-sent events. A slow client slows only its own stream. */
+export async function sendEventStream(reply: FastifyReply, items: AsyncIterable<unknown>, route: Route): Promise<void> {
   const { raw } = reply.hijack();
   raw.writeHead(200, {
     'content-type': 'text/event-stream; charset=utf-8',
@@ -21,6 +28,6 @@ export async function sendEventStream(reply: FastifyReply, items: AsyncIterable<
   raw.flushHeaders();
   const heartbeat = setInterval(() => raw.writableEnded || raw.write(':\n\n'), HEARTBEAT_MS);
   // The status is sent, so a failure can only cut the stream. The client resumes from its last id.
-  await pipeline(frames(items), raw).catch(() => raw.destroy());
+  await pipeline(frames(items, route), raw).catch(() => raw.destroy());
   clearInterval(heartbeat);
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { distinct, Problem, type RoutedOperation } from '#kernel';
 import { HEADER_OF, inputLayout, type InputField, type JsonSchema } from './input-layout.js';
-import { streamBeside } from './routes.js';
+import { streamBeside, withOwnRoute } from './routes.js';
 import { UPLOAD_BODY, uploadParameters } from './upload.js';
 
 /** Gives the schemas of replies, and gathers those with an id as components. */
@@ -57,8 +57,10 @@ function describe(operation: RoutedOperation, stream: RoutedOperation | undefine
   const fields = (upload ? uploadParameters(operation) : inputLayout(operation)).map((field) =>
     components.ofInput(field),
   );
-  const streamHeaders = stream ? inputLayout(stream).filter((field) => field.place === 'header') : [];
-  const json = { 'application/json': { schema: components.refer(operation.output) } };
+  const streamHeaders =
+    stream && stream !== operation ? inputLayout(stream).filter((field) => field.place === 'header') : [];
+  const json =
+    stream === operation ? undefined : { 'application/json': { schema: components.refer(operation.output) } };
   const live = stream && { 'text/event-stream': { schema: { type: 'string', description: stream.summary } } };
   return {
     operationId: operation.name,
@@ -81,7 +83,7 @@ function describe(operation: RoutedOperation, stream: RoutedOperation | undefine
 export function openApiDocument(operations: RoutedOperation[]): object {
   const components = new Components();
   const paths: Record<string, Record<string, object>> = {};
-  for (const operation of operations.filter(({ kind }) => kind !== 'subscription')) {
+  for (const operation of withOwnRoute(operations)) {
     const methods = (paths[operation.http.path] ??= {});
     methods[operation.http.method.toLowerCase()] = describe(operation, streamBeside(operation, operations), components);
   }

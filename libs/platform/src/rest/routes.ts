@@ -21,6 +21,12 @@ export function streamBeside(operation: RoutedOperation, all: RoutedOperation[])
   return all.find(({ kind, http }) => isRead && kind === 'subscription' && http.path === operation.http.path);
 }
 
+/** All but the subscriptions that share a query's route. */
+export function withOwnRoute(all: RoutedOperation[]): RoutedOperation[] {
+  const shared = new Set(all.filter(({ kind }) => kind === 'query').map((query) => streamBeside(query, all)));
+  return all.filter((operation) => !shared.has(operation));
+}
+
 function addRoute(
   app: FastifyInstance,
   dispatcher: Dispatcher,
@@ -44,10 +50,11 @@ function addRoute(
     handler: async (request: FastifyRequest, reply: FastifyReply) => {
       const { accept, authorization } = request.headers;
       const gone = whenGone(reply);
-      if (live && accept?.toLowerCase().includes('text/event-stream')) {
+      if (live && (live.operation === operation || accept?.toLowerCase().includes('text/event-stream'))) {
         return sendEventStream(
           reply,
           await dispatcher.subscribe(live.operation, authorization, live.readInput(request), gone),
+          live.operation.http,
         );
       }
       const principal = request.getDecorator<Principal>('principal');
@@ -67,7 +74,7 @@ export function addRestRoutes(app: FastifyInstance, dispatcher: Dispatcher, oper
   // Bodies are read whatever their declared type, so that `curl -d` works with no header.
   app.removeAllContentTypeParsers();
   app.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
-  for (const operation of operations) {
-    if (operation.kind !== 'subscription') addRoute(app, dispatcher, operation, streamBeside(operation, operations));
+  for (const operation of withOwnRoute(operations)) {
+    addRoute(app, dispatcher, operation, streamBeside(operation, operations));
   }
 }

@@ -3,6 +3,7 @@ export * from './delegates/registry.js';
 export * from './drafts.js';
 export * from './expression.js';
 export * from './nodes.js';
+export * from './palette.js';
 export * from './people.js';
 export * from './plan.js';
 export * from './publication.js';

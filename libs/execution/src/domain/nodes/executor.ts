@@ -1,5 +1,6 @@
 import type { NodeType, PlanNode, PlanTransition, Variable } from '#contract/workflows';
 import type { ChosenBy, Completion, Request } from '../events.js';
+import type { HubRequested } from '../hub/events.js';
 import type { PeopleDecision } from '../people/events.js';
 import type { RunState, Step } from '../state.js';
 import type { Ref } from '../text.js';
@@ -14,8 +15,8 @@ export interface StepContext<T extends NodeType = NodeType> {
 /** A step is done. With no exit its branch ends. */
 export type Leaving = Completion & ({ exit: PlanTransition | undefined; chosenBy?: ChosenBy } | { everyExit: true });
 
-/** A step asks the world for something, records something for people, waits for them (no event), or is done. */
-export type Move = { request: Request } | { event: PeopleDecision | undefined } | Leaving;
+/** A step asks the world for something, records something for people or a hub, waits for them (no event), or is done. */
+export type Move = { request: Request } | { event: PeopleDecision | HubRequested | undefined } | Leaving;
 
 /** Says what a step does next, given its results so far. Retries, time-outs and cancellation are the engine's. */
 export type Executor<T extends NodeType> = (context: StepContext<T>) => Move;

@@ -3,6 +3,7 @@ import { effectsOf } from '../../domain/effects.js';
 import { noticeEntries, taskEntries } from '../../domain/people/inboxes.js';
 import { statusOf } from '../../domain/state.js';
 import { creation } from '../../infra/commit.js';
+import { restoreHubCalls } from '../../infra/hub/hub-calls.js';
 import { streamOf } from '../../infra/run-ids.js';
 import { findRunByStartKey, toEvent } from '../../infra/run-rows.js';
 import { readHistory, type IntactRun } from './run-history.js';
@@ -95,6 +96,7 @@ function tryRestoring(rebuild: Rebuild, id: string): Promise<boolean> {
       signals: state.ended || run.listedAsOpen ? undefined : await owedSignals(tx, run),
     };
     await tx.query('SELECT execution.restore_run($1)', [JSON.stringify(entry)]);
+    await restoreHubCalls(tx, id, state);
     return restoreInboxes(tx, run);
   });
 }

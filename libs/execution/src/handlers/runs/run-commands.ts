@@ -7,7 +7,7 @@ import { cancelRun, startRun, type ByRunId, type Run } from '../../contract/inde
 import { CANCEL_KEY } from '../../domain/effects.js';
 import type { RunStarted } from '../../domain/events.js';
 import { findRunByStartKey, readEvents, storeSignal, toEvent } from '../../infra/run-rows.js';
-import { RunStarter } from '../../infra/run-starter.js';
+import { RunStarter, type StartRequest } from '../../infra/run-starter.js';
 import { RunWatch } from '../../infra/run-watch.js';
 import { Worker } from '../worker/worker.js';
 import { RunReader, type Patience } from './run-reader.js';
@@ -15,6 +15,10 @@ import { RunReader, type Patience } from './run-reader.js';
 const CANCEL_WAIT_SECONDS = 5;
 
 type Idempotency = RunStarted['data']['idempotency'];
+
+export function idempotencyOf(key: string | undefined, body: object): Idempotency {
+  return key === undefined ? undefined : { key, request: hash('sha256', stringify(body), 'hex') };
+}
 
 @Injectable()
 export class RunCommands {
@@ -27,34 +31,38 @@ export class RunCommands {
   ) {}
 
   @Handles(startRun)
-  async start(caller: Caller, request: InputOf<typeof startRun>, gone: AbortSignal): Promise<Run> {
-    const { tenant, user } = caller;
-    const { idempotencyKey: key, wait, onBehalfOf: siteToken, ...body } = request;
-    const idempotency = key === undefined ? undefined : { key, request: hash('sha256', stringify(body), 'hex') };
-    const earlier = await this.earlierRun(caller, idempotency);
-    if (earlier) return this.waitFor(tenant, earlier, { seconds: wait }, gone);
-
-    const run = await this.starter.admit({
+  start({ tenant, user }: Caller, request: InputOf<typeof startRun>, gone: AbortSignal): Promise<Run> {
+    const { idempotencyKey, wait, onBehalfOf: siteToken, ...body } = request;
+    const start: StartRequest = {
       tenant,
       user,
       kind: body.agent === undefined ? 'workflow' : 'agent',
       code: body.agent ?? body.workflow ?? '',
       inputFor: () => body.input,
       labels: Object.keys(body.labels).length > 0 ? body.labels : undefined,
-      idempotency,
+      idempotency: idempotencyOf(idempotencyKey, body),
       siteToken,
-    });
+    };
+    return this.startOnce(start, { seconds: wait }, gone);
+  }
+
+  /** Starts the run, unless its idempotency key has started one. */
+  async startOnce(request: StartRequest, patience: Patience, gone: AbortSignal): Promise<Run> {
+    const { tenant } = request;
+    const earlier = await this.earlierRun(request);
+    if (earlier) return this.waitFor(tenant, earlier, patience, gone);
+
+    const run = await this.starter.admit(request);
     const watcher = this.watch.watch(run.id, gone);
     try {
-      if (await this.worker.submit(run))
-        return await this.reader.awaitRest(tenant, run.id, { seconds: wait }, watcher, gone);
+      if (await this.worker.submit(run)) return await this.reader.awaitRest(tenant, run.id, patience, watcher, gone);
     } finally {
       watcher.close();
     }
     // A request with the same key came between the look-up and the commit.
-    const winner = await this.earlierRun(caller, idempotency);
+    const winner = await this.earlierRun(request);
     if (!winner) throw new Error('A new run was refused, though no other has its key');
-    return this.waitFor(tenant, winner, { seconds: wait }, gone);
+    return this.waitFor(tenant, winner, patience, gone);
   }
 
   @Handles(cancelRun)
@@ -65,23 +73,26 @@ export class RunCommands {
     }
     if (run.endedAt && run.status !== 'cancelled')
       throw new RunledgerError('conflict', `The run has ${run.status} already`);
-    if (!run.endedAt) {
-      const input = { type: 'CancelRequested', actor: caller.user.id } as const;
-      await this.db.inTenant(caller, (tx) => storeSignal(tx, run.id, { key: CANCEL_KEY, input }));
-      this.worker.signalled();
-    }
+    if (!run.endedAt) await this.requestCancel(caller, run.id);
     return this.waitFor(caller.tenant, run.id, { seconds: CANCEL_WAIT_SECONDS, untilEnd: true }, gone);
   }
 
-  private async waitFor(tenant: string, id: string, patience: Patience, gone: AbortSignal): Promise<Run> {
+  /** Access is for the caller to check. A run that has ended never sees it. */
+  async requestCancel(caller: Caller, id: string): Promise<void> {
+    const input = { type: 'CancelRequested', actor: caller.user.id } as const;
+    await this.db.inTenant(caller, (tx) => storeSignal(tx, id, { key: CANCEL_KEY, input }));
+    this.worker.signalled();
+  }
+
+  async waitFor(tenant: string, id: string, patience: Patience, gone: AbortSignal): Promise<Run> {
     const watcher = this.watch.watch(id, gone);
     return this.reader.awaitRest(tenant, id, patience, watcher, gone).finally(watcher.close);
   }
 
-  private async earlierRun(caller: Caller, idempotency: Idempotency): Promise<string | undefined> {
+  private async earlierRun({ tenant, user, idempotency }: StartRequest): Promise<string | undefined> {
     if (!idempotency) return undefined;
-    return this.db.inTenant(caller, async (tx) => {
-      const run = await findRunByStartKey(tx, caller.user.id, idempotency.key);
+    return this.db.inTenant({ tenant }, async (tx) => {
+      const run = await findRunByStartKey(tx, user.id, idempotency.key);
       if (!run) return undefined;
       const [start] = (await readEvents(tx, run.id, 0, 1)).map(toEvent);
       if (start?.type === 'RunStarted' && start.data.idempotency?.request === idempotency.request) return run.id;

@@ -13,10 +13,11 @@ import {
   Settings,
   Transport,
 } from '#platform';
-import { RUN_REQUESTED } from '../../contract/index.js';
+import { RUN_REQUESTED, SINK_LABEL } from '../../contract/index.js';
 import { Appender, type Appended } from '../../infra/appender.js';
 import { positionOf, queuedCommit, type Commit, type NewRun } from '../../infra/commit.js';
 import { Performer } from '../../infra/effects/performer.js';
+import { sinkWatchName } from '../../infra/hub/sink-keys.js';
 import { Lease, type Claim, type Owned } from '../../infra/lease.js';
 import { readDueSignals } from '../../infra/run-rows.js';
 import { RunWatch } from '../../infra/run-watch.js';
@@ -53,6 +54,8 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
   private renewAt = 0;
   /** Queued runs came first, so a new one must not pass them. */
   private backlog = false;
+  /** Told when a commit has opened or withdrawn a call to a hub. */
+  onHubCall: (() => void) | undefined;
 
   constructor(
     db: Database,
@@ -110,6 +113,10 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
     await allDone();
     await this.lease.retire().catch((error: unknown) => this.log.error('The lease is left to run out', error));
     this.hints.send('work');
+  }
+
+  get id(): string {
+    return this.lease.worker;
   }
 
   holds(id: string): boolean {
@@ -189,6 +196,9 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
     if (appended === 'refused') return appended;
     const rests = state.ended ?? state.waiting?.is;
     this.watch.committed(id, rests ? { state, at: new Date(commit.at).toISOString() } : undefined);
+    const sink = state.start.data.labels?.[SINK_LABEL];
+    if (sink) this.watch.committed(sinkWatchName(sink));
+    if (entry.hubCalls) this.onHubCall?.();
     if (entry.next === 'rest' && !state.ended) this.loader.rested(after);
     if (entry.progressed) this.trials.close(id);
     if (entry.next === 'queue' || children.length > 0) {

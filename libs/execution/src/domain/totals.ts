@@ -1,0 +1,30 @@
+// What a run adds up: tokens, sources and models.
+import type { Source, Usage } from '../contract/index.js';
+import type { RunState } from './state.js';
+
+export function plus(usage: Usage, more: Partial<Usage>): Usage {
+  const sum = (a: number | null, b: number | null = null): number | null => (b === null ? a : (a ?? 0) + b);
+  return {
+    inputTokens: sum(usage.inputTokens, more.inputTokens),
+    outputTokens: sum(usage.outputTokens, more.outputTokens),
+  };
+}
+
+export function withTokens(state: RunState, tokens: Partial<Usage>): Partial<RunState> {
+  return { ownUsage: plus(state.ownUsage, tokens), usage: plus(state.usage, tokens) };
+}
+
+/** Each version of a document once, with its best score. */
+export function withSources(state: RunState, found: readonly Source[]): Partial<RunState> {
+  const best = new Map<string, Source>();
+  for (const { document, version, title, url, score, page, section, site } of [...state.sources, ...found]) {
+    const key = `${site ?? ''} ${version} ${document}`;
+    if (score > (best.get(key)?.score ?? -Infinity))
+      best.set(key, { document, version, title, url, score, page, section, site });
+  }
+  return { sources: [...best.values()] };
+}
+
+export const withModels = (state: RunState, used: string[]): Partial<RunState> => ({
+  models: [...new Set([...state.models, ...used])],
+});

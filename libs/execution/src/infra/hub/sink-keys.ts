@@ -1,0 +1,29 @@
+import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import { parse, v4, validate as isUuid } from 'uuid';
+import type { Caller } from '#kernel';
+import { Settings } from '#platform';
+import { indexKey } from '../run-rows.js';
+
+const RANDOM_BYTES = 6;
+
+/** The name under which `RunWatch` tells a stream that one of its runs has moved. */
+export const sinkWatchName = (key: string): string => `sink-${indexKey(key)}`;
+
+/** The key of an event stream is a UUID that ends in a signature, so every process knows whose it is with no table. */
+@Injectable()
+export class SinkKeys {
+  constructor(private readonly settings: Settings) {}
+
+  issue({ tenant, user }: Caller, random: Uint8Array = randomBytes(RANDOM_BYTES)): string {
+    const mac = createHmac('sha256', this.settings.keys.secret).update(`sink key ${tenant} ${user.id} `).update(random);
+    return v4({ random: Buffer.concat([random, mac.digest()], 16) });
+  }
+
+  belongsTo(caller: Caller, key: string): boolean {
+    return (
+      isUuid(key) &&
+      timingSafeEqual(Buffer.from(key), Buffer.from(this.issue(caller, parse(key).slice(0, RANDOM_BYTES))))
+    );
+  }
+}

@@ -1,0 +1,22 @@
+import { NODE_TYPES } from '../contract/index.js';
+import { palette } from './palette.js';
+
+const settingsOf = (type: string): any => palette(false).find((each) => each.type === type)!.settings;
+
+it('describes every setting of every type, so that a form can be drawn', () => {
+  for (const [type, { settings }] of Object.entries(NODE_TYPES)) {
+    const { properties } = settingsOf(type);
+    expect(Object.keys(properties)).toEqual(Object.keys(settings.shape));
+    const vague = Object.keys(properties).filter(
+      (name) => !['type', 'anyOf', '$ref'].some((key) => key in properties[name]),
+    );
+    expect([type, vague]).toEqual([type, []]);
+  }
+});
+
+it('gives actions and timers as they are written, and asks only for what has no default', () => {
+  const { properties, required = [] } = settingsOf('task');
+  expect(properties.timers.items).toMatchObject({ required: ['after'] });
+  expect(properties.actions.items.properties.notify.type).toBe('string');
+  expect([required, settingsOf('agent').required]).toEqual([[], ['agent']]);
+});

@@ -1,0 +1,49 @@
+import { z } from 'zod';
+import { isObject, LIMITS, type Finding, type JsonObject } from '#kernel';
+import { NODE_TYPES, WrittenAction, WrittenTimer, type NodeType, type NodeTypeView } from '../contract/index.js';
+import { Findings } from './findings.js';
+
+/** All that a tenant which is connected to a hub runs itself. A new type is the hub's until it is listed here. */
+const BESIDE_A_HUB: ReadonlySet<string> = new Set<NodeType>([
+  'start',
+  'end',
+  'state',
+  'fork',
+  'join',
+  'join-xor',
+  'condition',
+  'task',
+  'agent',
+]);
+
+/** The settings that a plan holds in another form. */
+const WRITTEN: Partial<Record<string, z.ZodType>> = {
+  actions: z.array(WrittenAction).max(LIMITS.listLength).optional(),
+  timers: z.array(WrittenTimer).max(LIMITS.listLength).optional(),
+};
+
+function viewOf(type: NodeType): NodeTypeView {
+  const { title, incoming, exits, settings } = NODE_TYPES[type];
+  const fields = Object.entries<z.ZodType>(settings.shape).map(([name, schema]) => [name, WRITTEN[name] ?? schema]);
+  const schema = z.toJSONSchema(z.object(Object.fromEntries(fields)), { io: 'input', unrepresentable: 'any' });
+  const max = exits.max === Infinity ? null : exits.max;
+  return { type, title, incoming, exits: { min: exits.min, max }, settings: schema as JsonObject };
+}
+
+export function palette(connected: boolean): NodeTypeView[] {
+  return (Object.keys(NODE_TYPES) as NodeType[]).filter((type) => !connected || BESIDE_A_HUB.has(type)).map(viewOf);
+}
+
+const isKnown = (type: unknown): type is NodeType => typeof type === 'string' && Object.hasOwn(NODE_TYPES, type);
+
+/** An error for each node that only the hub at this address runs. */
+export function hubOnlyNodes({ nodes }: JsonObject, hub: string): Finding[] {
+  const findings = new Findings();
+  for (const node of Array.isArray(nodes) ? nodes.slice(0, LIMITS.nodes) : []) {
+    if (!isObject(node) || typeof node.id !== 'string' || !isKnown(node.type) || BESIDE_A_HUB.has(node.type)) continue;
+    const label = (typeof node.label === 'string' && node.label.trim()) || undefined;
+    const predicate = `has the type ${NODE_TYPES[node.type].title}, which runs only on the hub that this tenant is connected to (${hub}); put it in an agent there, and call that with an AI Hub Agent node`;
+    findings.about({ id: node.id, label }).error('hub-only-node', predicate, 'type');
+  }
+  return findings.errors;
+}
