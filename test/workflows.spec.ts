@@ -1,5 +1,7 @@
 import { inARow, START, variables } from './support/definitions.js';
 import { ownOf } from './support/runs.js';
+import { eventually } from './support/eventually.js';
+import { APPROVAL, withCondition } from './support/liferay-files.js';
 import { Server, type Admin } from './support/server.js';
 
 let server: Server;
@@ -52,11 +54,65 @@ describe('publishing', () => {
 
   it('refuses malformed JSON and other formats', async () => {
     expect(await statusOf('PUT', PATH, '{"nodes": [')).toBe(400);
-    const xml = await admin.send('PUT', PATH, '<workflow-definition/>', { 'content-type': 'application/xml' });
-    expect(xml.body).toMatchObject({ status: 422, errors: [{ code: 'unsupported-format' }] });
+    expect(await statusOf('PUT', PATH, '<workflow-definition>')).toBe(400);
+    expect(await statusOf('PUT', PATH, '<html/>')).toBe(422);
     await admin.put(PATH, inARow());
-    expect((await admin.send('GET', `${PATH}/export?format=liferay`)).body.detail).toContain('not supported yet');
+    expect(await statusOf('GET', `${PATH}/export?format=bpmn`)).toBe(422);
     expect(await statusOf('GET', `${PATH}?version=latest`)).toBe(422);
+  });
+
+  it("publishes Liferay's XML, and gives it back as XML and as JSON, in GraphQL too", async () => {
+    await admin.send('PUT', PATH, `\uFEFF${APPROVAL.replaceAll('\n', '\r\n')}`, { 'content-type': 'application/xml' });
+    const { definition } = await admin.get(PATH);
+    expect(definition.nodes.map(({ type }) => type)).toEqual(['start', 'task', 'task', 'end']);
+    const xml = await admin.send('GET', `${PATH}/export?format=liferay`);
+    expect(xml.headers.get('content-type')).toBe('application/xml; charset=utf-8');
+    const image = await admin.get(`${PATH}/export?format=liferay-json`);
+    expect((await admin.graphql('{ workflowExport(code: "w", format: "liferay") }')).data.workflowExport).toBe(
+      xml.text,
+    );
+    for (const file of [xml.text, image]) {
+      const put = await admin.graphql(
+        'mutation ($file: JSON!) { putWorkflow(code: "w", definition: $file) { version } }',
+        { file },
+      );
+      expect((await admin.get(`${PATH}?version=${put.data.putWorkflow.version}`)).definition).toEqual(definition);
+    }
+    expect((await admin.send('PUT', PATH, Buffer.from(APPROVAL, 'utf16le'))).body.detail).toContain('UTF-16');
+  });
+
+  it('runs an imported approval through rejection to approval', async () => {
+    await admin.put(PATH, APPROVAL);
+    const [author, editor] = [await admin.newUser('ann', ['builder']), await admin.newUser('ed', ['Desk Editor'])];
+    const { id } = await author.post('/v1/runs', { workflow: 'w', input: {}, wait: 30 });
+    for (const [user, transition, contentStatus] of [
+      [editor, 'return', 'pending'],
+      [author, 'again', 'pending'],
+      [editor, 'accept', 'approved'],
+    ] as const) {
+      const task = await eventually(async () => (await user.get('/v1/tasks')).items[0]);
+      await user.post(`/v1/tasks/${task.id}/complete`, { transition, comment: 'Noted' });
+      expect(await author.get(`/v1/runs/${id}?wait=30`)).toMatchObject({ contentStatus });
+    }
+    expect((await author.get('/v1/notifications')).items).toMatchObject([
+      { subject: 'From ed', text: 'Back to you: Noted' },
+    ]);
+  });
+
+  it('keeps a script in a draft until it is mended, and says what it cannot export', async () => {
+    const file = withCondition('returnValue = Lookup.route(userId)');
+    const refusal = [{ code: 'script-unsupported', node: 'route' }];
+    expect((await admin.send('PUT', PATH, file)).body).toMatchObject({ status: 422, errors: refusal });
+    expect((await admin.put(`${PATH}/draft`, file)).errors).toMatchObject(refusal);
+    expect(await admin.get(`${PATH}/export?format=liferay&version=draft`)).toContain('Lookup.route(userId)');
+
+    const { definition } = await admin.get(`${PATH}?version=draft`);
+    definition.nodes[1].expression = 'size(text) > 9 ? "a" : "b"';
+    expect((await admin.put(PATH, definition)).warnings).toEqual([]);
+    expect((await admin.send('GET', `${PATH}/export?format=liferay`)).body).toMatchObject({
+      status: 422,
+      errors: [{ code: 'export-unsupported', node: 'route' }],
+    });
   });
 
   it('keeps credentials out of versions and drafts', async () => {

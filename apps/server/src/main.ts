@@ -10,8 +10,8 @@ const EXIT_CODES = `
 Exit codes:
   0  done
   1  the run failed or was cancelled, or its replay was not verified; a rebuild met something tampered with or lost;
-     an ingest could not load or remove something
-  2  the command could not do its work: bad usage or setting, no server, or a refusal`;
+     an ingest could not load or remove something; a workflow file is invalid
+  2  the command could not do its work: bad usage or setting, no server, a refusal, or a file that cannot be read`;
 
 interface Connection {
   url?: string;
@@ -57,6 +57,10 @@ command('rebuild', 'Make every read model again from the events, with the settin
   .action(async (options: { json?: boolean; tenant?: string }) =>
     exitWith((await import('./cli/rebuild.js')).rebuild(options)),
   );
+command('validate <files...>', "Check workflow files, native or in Liferay's XML or JSON, with no server").action(
+  async (files: string[], options: { json?: boolean }) =>
+    exitWith((await import('./cli/validate.js')).validate(files, options)),
+);
 
 clientCommand(
   'run <agent> [text]',

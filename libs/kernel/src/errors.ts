@@ -20,7 +20,13 @@ export const STATUS_OF = {
 export type ErrorCode = keyof typeof STATUS_OF;
 
 export const Finding = z
-  .object({ code: z.string(), message: z.string(), node: z.string().optional(), field: z.string().optional() })
+  .object({
+    code: z.string(),
+    message: z.string(),
+    node: z.string().optional(),
+    field: z.string().optional(),
+    line: z.int().optional().describe('In an XML file that is refused as it is read'),
+  })
   .meta({ id: 'Finding' });
 export type Finding = z.infer<typeof Finding>;
 

@@ -8,3 +8,4 @@ export * from './messages.js';
 export * from './operation.js';
 export * from './page.js';
 export * from './permissions.js';
+export * from './text.js';

@@ -5,6 +5,8 @@ export const LIMITS = {
   bodyBytes: 8 * MIB,
   messageBytes: 24 * MIB,
   jsonDepth: 64,
+  xmlDepth: 20,
+  xmlElements: 200_000,
   nameLength: 200,
   titleLength: 1000,
   listLength: 200,

@@ -25,6 +25,8 @@ export interface Route {
   path: string;
   /** The input field that takes the whole body as text. */
   file?: string;
+  /** The file that it takes or gives may be XML. An output that is text is then sent as it is. */
+  xml?: true;
   /** The input field that takes the whole of a JSON body which is in another product's format. */
   foreign?: { field: string; recognises: (body: unknown) => boolean };
   /** The output field that is sent as the ETag. */

@@ -39,9 +39,11 @@ function parameter({ name, place, schema, required }: InputField): object[] {
   return [{ name: place === 'header' ? HEADER_OF[name] : name, in: place, required, schema }];
 }
 
-function requestBody(fields: InputField[]): object | undefined {
+const XML = { 'application/xml': { schema: { type: 'string' } } };
+
+function requestBody(fields: InputField[], xml?: true): object | undefined {
   const file = fields.find((field) => field.place === 'file');
-  if (file) return { required: true, content: { 'application/json': { schema: file.schema } } };
+  if (file) return { required: true, content: { 'application/json': { schema: file.schema }, ...(xml && XML) } };
   const body = fields.filter((field) => field.place === 'body');
   if (body.length === 0) return undefined;
   const required = body.filter((field) => field.required).map((field) => field.name);
@@ -53,7 +55,7 @@ function requestBody(fields: InputField[]): object | undefined {
 }
 
 function describe(operation: RoutedOperation, stream: RoutedOperation | undefined, components: Components): object {
-  const { upload } = operation.http;
+  const { upload, xml, file } = operation.http;
   const fields = (upload ? uploadParameters(operation) : inputLayout(operation)).map((field) =>
     components.ofInput(field),
   );
@@ -68,9 +70,9 @@ function describe(operation: RoutedOperation, stream: RoutedOperation | undefine
     description: `Permission: \`${operation.permission}\`.`,
     tags: [tagOf(operation)],
     parameters: [...fields, ...streamHeaders].flatMap(parameter),
-    requestBody: upload ? UPLOAD_BODY : requestBody(fields),
+    requestBody: upload ? UPLOAD_BODY : requestBody(fields, xml),
     responses: {
-      200: { description: 'Done', content: { ...json, ...live } },
+      200: { description: 'Done', content: { ...json, ...live, ...(xml && !file && XML) } },
       202: operation.kind === 'command' ? { description: 'Stored, but not yet in force', content: json } : undefined,
       default: {
         description: 'Refused',

@@ -1,17 +1,9 @@
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { invalid, isObject, parseJson, RunledgerError, type RoutedOperation } from '#kernel';
+import { invalid, isObject, parseJson, RunledgerError, utf8Text, type RoutedOperation } from '#kernel';
 import { HEADER_OF, inputLayout, type InputField, type JsonSchema } from './input-layout.js';
 
-const utf8 = new TextDecoder('utf-8', { fatal: true });
-
-export function bodyText(body: unknown): string {
-  try {
-    return body instanceof Uint8Array ? utf8.decode(body) : '';
-  } catch {
-    throw new RunledgerError('malformed', 'The body is not UTF-8 text; save it as UTF-8');
-  }
-}
+export const bodyText = (body: unknown): string => (body instanceof Uint8Array ? utf8Text(body, 'The body') : '');
 
 /** A URL has only text. What does not convert stays text, for the schema to refuse by name. */
 function fromUrl(value: unknown, schema: JsonSchema | undefined): unknown {

@@ -33,7 +33,7 @@ function addRoute(
   operation: RoutedOperation,
   stream: RoutedOperation | undefined,
 ): void {
-  const { method, path, etag, upload } = operation.http;
+  const { method, path, etag, upload, xml } = operation.http;
   const readInput = upload ? uploadReader(operation, upload) : inputReader(operation);
   const live = stream && { operation: stream, readInput: inputReader(stream) };
 
@@ -61,6 +61,7 @@ function addRoute(
       const { output, inForce } = await dispatcher.dispatch(operation, principal, readInput(request), gone.signal);
       const version = etag && isObject(output) ? output[etag] : undefined;
       if (typeof version === 'number') reply.header('etag', `"${version}"`);
+      if (xml && typeof output === 'string') return reply.type('application/xml; charset=utf-8').send(output);
       return reply
         .status(inForce ? 200 : 202)
         .type('application/json')

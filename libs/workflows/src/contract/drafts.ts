@@ -12,7 +12,7 @@ export const putDraft = defineOperation({
   kind: 'command',
   summary: "Save a draft, valid or not. If-Match takes the draft's revision",
   permission: 'workflows:write',
-  http: { method: 'PUT', path: '/v1/workflows/{code}/draft', file: 'definition', etag: 'revision' },
+  http: { method: 'PUT', path: '/v1/workflows/{code}/draft', file: 'definition', xml: true, etag: 'revision' },
   input: ByCodeIfMatch.extend({ definition: WorkflowFile }),
   output: SavedDraft,
 });

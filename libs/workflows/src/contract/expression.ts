@@ -1,5 +1,5 @@
 import { Environment } from '@marcbachmann/cel-js';
-import { isObject, parseJson } from '#kernel';
+import { isObject, ownField, parseJson, type JsonObject } from '#kernel';
 
 /** Objects become maps, in which `constructor` and `__proto__` are ordinary keys. */
 export function celValue(value: unknown): unknown {
@@ -14,6 +14,23 @@ export const CEL = new Environment({
   enableOptionalTypes: true,
   limits: { maxAstNodes: 2000, maxDepth: 100 },
 }).registerFunction('json(string): dyn', (text: string) => celValue(parseJson(text, 'The text given to json()')));
+
+const JAVA_NUMBER = /^[+-]?(?:Infinity|(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?[fFdD]?)$/;
+
+/** As Liferay's GetterUtil reads a value: what is missing, or is no number, is zero. */
+function lenientNumber(value: unknown): number {
+  if (typeof value !== 'string') return typeof value === 'number' ? value : 0;
+  const text = value.replace(/^[\0- ]+|(?<![\0- ])[\0- ]+$/g, '');
+  if (/^[+-]?(NaN$|0[xX][\da-fA-F.]+[pP])/.test(text)) throw new Error('NaN and hexadecimal numbers are not compared');
+  return JAVA_NUMBER.test(text) ? Number.parseFloat(text) : 0;
+}
+
+// An imported Groovy condition must choose as it did in Liferay, also in single precision.
+for (const [name, round] of Object.entries({ getFloat: Math.fround, getDouble: Number })) {
+  CEL.registerFunction(`map.${name}(string): double`, (map: Map<string, unknown> | JsonObject, key: string) =>
+    round(lenientNumber(map instanceof Map ? map.get(key) : ownField(map, key))),
+  );
+}
 
 // Every JSON number is a double to CEL, which would refuse `count + 1`.
 const ARITHMETIC: Record<string, (a: number, b: number) => number> = {

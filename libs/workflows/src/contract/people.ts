@@ -63,7 +63,11 @@ export interface Timer {
 
 // The same as a builder writes them.
 
-const described = { name: z.string().max(LIMITS.titleLength).optional(), description: z.string().optional() };
+const described = {
+  name: z.string().max(LIMITS.titleLength).optional(),
+  description: z.string().optional(),
+  liferay: z.unknown().optional().describe('What an import keeps for export'),
+};
 
 export const WrittenDeed = z.strictObject({
   ...described,

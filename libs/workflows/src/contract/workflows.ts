@@ -15,8 +15,15 @@ import {
 
 export const WorkflowFile = z
   .custom<string | JsonObject>((file) => typeof file === 'string' || isObject(file), 'must be an object, or its text')
-  .meta({ type: 'object', additionalProperties: true, description: 'A workflow in the native format' });
+  .meta({
+    type: 'object',
+    additionalProperties: true,
+    description: "A workflow: native, Liferay's JSON, or Liferay's XML as text",
+  });
 export type WorkflowFile = z.infer<typeof WorkflowFile>;
+
+export const FileFormat = z.enum(['native', 'liferay', 'liferay-json']);
+export type FileFormat = z.infer<typeof FileFormat>;
 
 export const ByVersion = ByCode.extend({
   version: z
@@ -62,7 +69,7 @@ export const putWorkflow = defineOperation({
   kind: 'command',
   summary: 'Validate a workflow and publish it as the next version',
   permission: 'workflows:write',
-  http: { method: 'PUT', path: '/v1/workflows/{code}', file: 'definition', etag: 'version' },
+  http: { method: 'PUT', path: '/v1/workflows/{code}', file: 'definition', xml: true, etag: 'version' },
   input: ByCodeIfMatch.extend({ definition: WorkflowFile }),
   output: Publication,
 });
@@ -82,11 +89,11 @@ export const exportWorkflow = defineOperation({
   kind: 'query',
   summary: 'Read a workflow as a file',
   permission: 'workflows:read',
-  http: { method: 'GET', path: '/v1/workflows/{code}/export' },
+  http: { method: 'GET', path: '/v1/workflows/{code}/export', xml: true },
   input: ByVersion.extend({
-    format: z.enum(['native'], 'must be "native"; other formats are not supported yet').default('native'),
+    format: FileFormat.default('native').describe('`liferay` is XML, and `liferay-json` its JSON image'),
   }),
-  output: JsonObject,
+  output: WorkflowFile,
 });
 
 export const getPlan = defineOperation({

@@ -2,6 +2,7 @@ import type { AgentDefinition } from '#contract/agents';
 import type { Finding, JsonObject } from '#kernel';
 import type { Plan, PlanNode } from '../contract/index.js';
 import { Findings } from './findings.js';
+import { checkImportedNode, checkImportedWorkflow } from './formats/liferay/check.js';
 import { readNative } from './formats/native.js';
 import { Graph } from './graph.js';
 import { checkFlow } from './validation/flow.js';
@@ -28,10 +29,10 @@ function planOf(graph: Graph, nodes: CheckedNode[]): Plan {
     nodes: nodes.map(
       ({ id, type, label, settings }) => ({ id, type, label, starts: 'on-arrival', settings }) as PlanNode,
     ),
-    transitions: graph.model.transitions.map((transition) => ({
-      ...transition,
-      default: graph.defaultOf(transition.from) === transition,
-    })),
+    transitions: graph.model.transitions.map((transition) => {
+      const { path, ...planned } = transition;
+      return { ...planned, default: graph.defaultOf(transition.from) === transition };
+    }),
   };
 }
 
@@ -44,9 +45,10 @@ export function compile(definition: JsonObject, agent: Pick<AgentDefinition, 'in
 
   const graph = new Graph(model);
   checkFlow(graph, findings);
+  checkImportedWorkflow(definition, findings);
   const nodes = model.nodes.map((node) => ({
     ...node,
-    settings: readSettings(node, graph.exitsOf(node.id), findings.about(node)),
+    settings: readSettings(node, graph.exitsOf(node.id), checkImportedNode(node, findings.about(node))),
   }));
   checkWiring(graph, nodes, agent?.inputVariables, findings);
   if (agent && model.roles) {

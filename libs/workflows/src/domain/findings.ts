@@ -51,8 +51,8 @@ export class Findings {
 
 export interface NodeFindings {
   /** The message goes on from "The X node". */
-  error(code: string, predicate: string, field?: string): void;
-  warn(code: string, predicate: string, field?: string): void;
+  error: (code: string, predicate: string, field?: string) => void;
+  warn: (code: string, predicate: string, field?: string) => void;
   /** An error that has the node's name elsewhere. */
-  refuse(code: string, sentence: (name: string) => string, field?: string): void;
+  refuse: (code: string, sentence: (name: string) => string, field?: string) => void;
 }

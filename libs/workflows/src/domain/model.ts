@@ -14,6 +14,8 @@ export interface ModelTransition {
   to: string;
   name: string;
   label?: string;
+  /** Where it stands in the definition, such as `transitions[2]`. */
+  path: string;
   /** Whether the file marks it. Which one counts is decided in the graph. */
   default: boolean;
 }

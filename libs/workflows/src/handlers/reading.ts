@@ -28,11 +28,13 @@ import {
   type Workflow,
   type WorkflowAccess,
   type WorkflowRelease,
+  type WorkflowFile,
   type WorkflowSummary,
   type WorkflowVersion,
 } from '../contract/index.js';
 import { builtInHistory, builtInSummary } from '../domain/built-in.js';
 import { compile } from '../domain/compile.js';
+import { exportAs } from '../domain/formats/export.js';
 import { Versions, Workflows, type VersionRow, type WorkflowRow } from '../infra/entities.js';
 import { readInForce, readWorkflow, requireWorkflow } from '../infra/stored-workflows.js';
 
@@ -66,8 +68,8 @@ export class ReadingHandlers {
   }
 
   @Handles(exportWorkflow)
-  async export(caller: Caller, input: InputOf<typeof exportWorkflow>): Promise<JsonObject> {
-    return (await this.get(caller, input)).definition;
+  async export(caller: Caller, input: InputOf<typeof exportWorkflow>): Promise<WorkflowFile> {
+    return exportAs(input.format, (await this.get(caller, input)).definition);
   }
 
   @Handles(getPlan)

@@ -20,14 +20,12 @@ it.each(['', '{"nodes": [', '[]', 'null'])('refuses %j as malformed', (file) => 
   expect(refusalOf(file).status).toBe(400);
 });
 
-it.each([
-  ["Liferay's XML", '\n<?xml version="1.0"?><workflow-definition/>'],
-  ["Liferay's JSON", { '#tag-name': 'workflow-definition' }],
-  ['The node-graph', { nodes: [{ id: 'a', data: {} }], edges: [] }],
-])('refuses %s format by name', (format, file) => {
-  expect(refusalOf(file)).toMatchObject({
+it('refuses the node-graph format by name', () => {
+  expect(refusalOf({ nodes: [{ id: 'a', data: {} }], edges: [] })).toMatchObject({
     status: 422,
-    errors: [{ code: 'unsupported-format', message: expect.stringContaining(`${format} format is not supported yet`) }],
+    errors: [
+      { code: 'unsupported-format', message: expect.stringContaining('node-graph format is not supported yet') },
+    ],
   });
 });
 

@@ -10,9 +10,9 @@ const LATER_TYPES: ReadonlySet<unknown> = new Set([
   ...['deep-agent', 'subagent', 'mcp-server', 'search', 'tool', 'trigger', 'response'],
 ]);
 
-const WORKFLOW_FIELDS = new Set(['nodes', 'transitions', 'roles', 'name', 'description']);
+const WORKFLOW_FIELDS = new Set(['nodes', 'transitions', 'roles', 'name', 'description', 'liferay']);
 const NODE_FIELDS = new Set(['id', 'type', 'label', 'position']);
-const TRANSITION_FIELDS = new Set(['from', 'to', 'name', 'label', 'default', 'kind']);
+const TRANSITION_FIELDS = new Set(['from', 'to', 'name', 'label', 'default', 'kind', 'liferay']);
 
 const isText = (value: unknown): value is string => typeof value === 'string' && !isBlank(value);
 
@@ -83,7 +83,7 @@ function readTransition(entry: unknown, index: number, findings: Findings): Mode
   for (const field of Object.keys(entry).filter((key) => !TRANSITION_FIELDS.has(key))) {
     findings.warn('unknown-field', `${subject} has the unknown field "${clip(field)}", which is ignored`, at(field));
   }
-  return [{ from, to, name, label, default: entry.default === true }];
+  return [{ from, to, name, label, path, default: entry.default === true }];
 }
 
 function readList(definition: JsonObject, field: 'nodes' | 'transitions', findings: Findings): unknown[] | undefined {

@@ -137,8 +137,13 @@ describe('names', () => {
 
   it('at both ends of a transition must exist, and one slip is one error', () => {
     expect(compile(connected([START, node('agent'), END], 'start>x x>edn strat>end'), undefined).errors).toEqual([
-      { code: 'unknown-target', message: 'The edn transition must end at a node', node: 'x' },
-      { code: 'unknown-source', message: 'The end transition must start at a node', node: 'end' },
+      { code: 'unknown-target', message: 'The edn transition must end at a node', node: 'x', field: 'transitions[1]' },
+      {
+        code: 'unknown-source',
+        message: 'The end transition must start at a node',
+        node: 'end',
+        field: 'transitions[2]',
+      },
     ]);
   });
 

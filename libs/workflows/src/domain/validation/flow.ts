@@ -78,9 +78,9 @@ function checkExitNames(graph: Graph, id: string, report: NodeFindings): void {
 }
 
 function checkTransitionEnds(graph: Graph, findings: Findings): void {
-  for (const { from, to, name, label } of graph.model.transitions) {
+  for (const { from, to, name, label, path } of graph.model.transitions) {
     const subject = `The ${clip(label ?? name)} transition`;
-    const place = { node: [from, to].find((id) => graph.nodes.has(id)) };
+    const place = { node: [from, to].find((id) => graph.nodes.has(id)), field: path };
     if (!graph.nodes.has(from)) findings.error('unknown-source', `${subject} must start at a node`, place);
     if (!graph.nodes.has(to)) findings.error('unknown-target', `${subject} must end at a node`, place);
   }
