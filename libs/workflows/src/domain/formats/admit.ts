@@ -1,5 +1,6 @@
 import { invalid, isObject, JsonObject, parseJson, parseOrRefuse, RunledgerError } from '#kernel';
 import type { WorkflowFile } from '../../contract/index.js';
+import { isBlank } from '../written-values.js';
 import { findInlineTokens } from './inline-tokens.js';
 import { importLiferay, type Imported } from './liferay/import.js';
 import { readJsonImage, TAG } from './liferay/json-image.js';
@@ -13,6 +14,7 @@ function isNodeGraph({ nodes, edges }: Record<string, unknown>): boolean {
 
 /** The formats are told apart by content. */
 function translate(file: WorkflowFile): Read<Record<string, unknown>> {
+  if (isBlank(file)) throw new RunledgerError('malformed', 'The workflow is empty');
   if (typeof file === 'string' && file.trimStart().startsWith('<')) return importLiferay(readXml(file));
   const value = typeof file === 'string' ? parseJson(file.replace(/^\uFEFF/, ''), 'The workflow') : file;
   if (!isObject(value)) throw new RunledgerError('malformed', 'The workflow must be a JSON object');

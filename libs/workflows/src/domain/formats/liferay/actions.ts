@@ -72,17 +72,21 @@ function byPriority(items: Element[]): Element[] {
 
 /** A script that only sets statuses becomes one action for each. */
 function withoutScript(item: Element): Element[] {
-  const { tag, children = [] } = item;
+  const { children = [] } = item;
   const statuses = isAction(item) && tagged(children, 'status').length === 0 ? statusesOf(children) : undefined;
   if (!statuses?.length) return [item];
   const rest = children.filter((child) => !SCRIPT_TAGS.includes(child.tag));
   const repeated = ['name', 'priority', 'execution-type'].flatMap((name) =>
     tagged(rest, name).map(({ text = '' }) => leaf(name, clip(text))),
   );
-  return statuses.map((status, index) =>
-    parent(tag, [...(index === 0 ? rest : repeated), leaf('status', String(CONTENT_STATUSES.indexOf(status)))]),
-  );
+  return statuses.map((status, index) => ({
+    ...item,
+    children: [...(index === 0 ? rest : repeated), leaf('status', String(CONTENT_STATUSES.indexOf(status)))],
+  }));
 }
+
+/** One element for each entry of the native list. */
+export const actionsIn = (lists: Element[]): Element[] => byPriority(childrenOf(lists).flatMap(withoutScript));
 
 /** Where the native list was put in another order, its priorities would undo that. */
 function inOwnOrder(items: Element[]): Element[] {
@@ -101,7 +105,7 @@ function listPart(tag: 'actions' | 'timer-actions', tagOf: (item: Values) => Tag
     fields: ['actions'],
     partsOfItem: (item) => PARTS[tagOf(item)],
     read(found) {
-      const actions = byPriority(childrenOf(found).flatMap(withoutScript)).map((item) =>
+      const actions = actionsIn(found).map((item) =>
         readParts(PARTS[item.tag as Tag], item.tag === 'reassignments' ? [item] : item.children),
       );
       return actions.length > 0 ? { actions } : {};

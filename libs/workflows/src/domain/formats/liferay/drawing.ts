@@ -2,25 +2,18 @@
 import { stringify } from 'safe-stable-stringify';
 import { isObject, JsonObject } from '#kernel';
 import { fromJsonText } from '../../written-values.js';
-import { childrenOf, leaf, parent, textOf, type Element } from './element.js';
+import { childrenOf, LANGUAGE, leaf, parent, shownLabel, textOf, type Element } from './element.js';
 import { textIn, unlessRewritten, type Part, type Values } from './parts.js';
-
-const LANGUAGE = 'en_US';
-
-function shownOf(labels: Element[]): Element | undefined {
-  const worded = labels.filter(({ text }) => text);
-  return worded.find(({ attributes }) => attributes?.['language-id'] === LANGUAGE) ?? worded[0];
-}
 
 export const LABELS: Part = {
   tags: ['labels'],
   fields: ['label'],
-  read: (found) => ({ label: shownOf(childrenOf(found))?.text }),
+  read: (found) => ({ label: shownLabel(childrenOf(found))?.text }),
   write(values, refuse, kept) {
     const text = textIn(values, 'label', refuse)?.trim();
     if (!text) return [];
     const labels = childrenOf(kept);
-    const shown = shownOf(labels);
+    const shown = shownLabel(labels);
     if (!shown) return [parent('labels', [{ tag: 'label', attributes: { 'language-id': LANGUAGE }, text }])];
     return [
       parent(

@@ -38,6 +38,14 @@ export const tagged = (elements: Element[], tag: string): Element[] => elements.
 export const childrenOf = (elements: Element[]): Element[] => elements.flatMap(({ children = [] }) => children);
 export const textOf = (elements: Element[], tag: string): string | undefined => tagged(elements, tag)[0]?.text;
 
+export const LANGUAGE = 'en_US';
+
+/** Of the labels in several languages, the one that names a node. */
+export function shownLabel(labels: Element[]): Element | undefined {
+  const worded = labels.filter(({ text }) => text);
+  return worded.find(({ attributes }) => attributes?.['language-id'] === LANGUAGE) ?? worded[0];
+}
+
 /** Elements in which the space at either end counts. */
 const UNTRIMMED = new Set(['request-body', 'script']);
 

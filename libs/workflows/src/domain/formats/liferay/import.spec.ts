@@ -211,6 +211,11 @@ it('is mended in the file, or in a native field', () => {
   expect(exportAs('liferay', definition)).not.toContain('Audit');
 });
 
+it('gives the line of an action, also where the native list has it in another place', () => {
+  const late = `\n<action>${RUN}<priority>5</priority></action>\n<action><status>0</status></action>`;
+  expect(verdict(withTask(actions(late))).errors).toMatchObject([{ field: 'actions[1]', line: 4 }]);
+});
+
 it('gives the line of the setting or transition at fault', () => {
   const file = `\r\n${withNode('http-request', 'call', '\n<!-- 😀 -->\n<http-method>get</http-method>\n<url>/a</url>\n')}`;
   expect(verdict(file.replace(exits('end'), exits('gone'))).errors).toMatchObject([
@@ -233,10 +238,11 @@ it.each([
   ['Shift_JIS', `<?xml version="1.0" encoding="Shift_JIS"?>${llm('')}`],
   ['ISO-8859-1', `<?xml version="1.0" encoding="ISO-8859-1"?>${llm('<prompt>é</prompt>')}`],
   ['ISO-8859-1', Buffer.from(`<?xml version="1.0" encoding="ISO-8859-1"?>${llm('<prompt>é</prompt>')}`, 'latin1')],
+  ['is empty', '\uFEFF\n'],
+  ['Ask node has text in <llm>', llm('<labels><label>Ask</label></labels>stray')],
   ['root element is <html>', '<html/>'],
   ['ask node has <prompt> twice', llm('<prompt>a</prompt><prompt>b</prompt>')],
   ['ask node has elements in <prompt>', llm('<prompt>a <b>b</b></prompt>')],
-  ['ask node has text in <llm>', llm('stray')],
   ['ask node has the unknown attribute "lang"', llm('<prompt lang="en"/>')],
   ['check node has the unknown element <call> in <actions>', withTask(actions('<call/>'))],
   ['start node must have true or false in <initial>', llm('').replace('true', 'yes')],

@@ -1,4 +1,5 @@
 import type { Finding } from '#kernel';
+import { actionsIn } from './actions.js';
 import { childrenOf, tagged, textOf, type Element } from './element.js';
 import { NODE_PARTS, TRANSITION_PARTS, WORKFLOW_PARTS } from './nodes.js';
 import { readParts, type Values } from './parts.js';
@@ -31,16 +32,27 @@ function readNode(element: Element): Values {
   return { id, type: typeOf(element), ...rest };
 }
 
+/** The element that a native field came from, and those of its items if it is a list. */
+function sourceOf(node: Element, field: string): { whole: Element; items: Element[] } {
+  const parts = isNodeTag(node.tag) ? NODE_PARTS[node.tag] : [];
+  const tags = parts.find(({ fields }) => fields.includes(field))?.tags ?? [];
+  const whole = node.children?.find(({ tag }) => tags.includes(tag));
+  if (!whole) return { whole: node, items: [] };
+  return { whole, items: field === 'actions' ? actionsIn([whole]) : childrenOf([whole]) };
+}
+
 function lineFinder(root: Element, nodes: Element[], ids: unknown[], transitions: Element[]): Imported['lineOf'] {
   // Of two nodes with one name, the second is the fault.
   const byId = new Map(ids.map((id, index) => [id, nodes[index]]));
+  // One node may have thousands of findings.
+  const sources = new Map<string, ReturnType<typeof sourceOf>>();
   return ({ node: id, field = '' }) => {
     const [, name = '', index] = /^(\w*)(?:\[(\d+)\])?/.exec(field) ?? [];
     if (index && (name === 'nodes' || name === 'transitions')) return { nodes, transitions }[name][Number(index)]?.line;
-    const node = byId.get(id) ?? root;
-    const parts = isNodeTag(node.tag) ? NODE_PARTS[node.tag] : [];
-    const tags = parts.find(({ fields }) => fields.includes(name))?.tags ?? [];
-    return (node.children?.find(({ tag }) => tags.includes(tag)) ?? node).line;
+    const key = JSON.stringify([id, name]);
+    const source = sources.get(key) ?? sourceOf(byId.get(id) ?? root, name);
+    sources.set(key, source);
+    return (source.items[Number(index)] ?? source.whole).line;
   };
 }
 

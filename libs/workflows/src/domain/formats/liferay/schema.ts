@@ -1,7 +1,7 @@
 // Which children each element of Liferay's schema has, and in what order.
 import { invalid, type Finding } from '#kernel';
-import { clip } from '../../findings.js';
-import { isName, ROOT, textOf, type Element } from './element.js';
+import { clip, nameOf } from '../../findings.js';
+import { childrenOf, isName, ROOT, shownLabel, tagged, textOf, type Element } from './element.js';
 
 const NODE = 'name description metadata';
 const STANDARD = `${NODE} actions timers`;
@@ -144,14 +144,10 @@ export function conform(root: Element): void {
   const faults: Finding[] = [];
   conformElement(root, ({ tag, children = [] }) => (predicate, { line }) => {
     if (faults.length === MOST_FAULTS) return;
-    const name = isNodeTag(tag) ? (textOf(children, 'name') ?? textOf(children, 'id')) : undefined;
-    const node = name && clip(name);
-    faults.push({
-      code: 'invalid-element',
-      message: `The ${node ? `${node} node` : 'workflow'} ${predicate}`,
-      node,
-      line,
-    });
+    const id = isNodeTag(tag) ? (textOf(children, 'name') ?? textOf(children, 'id')) : undefined;
+    const label = shownLabel(childrenOf(tagged(children, 'labels')))?.text;
+    const subject = id === undefined ? 'The workflow' : `The ${nameOf({ id, label })} node`;
+    faults.push({ code: 'invalid-element', message: `${subject} ${predicate}`, node: id && clip(id), line });
   });
   if (faults.length > 0) throw invalid(faults);
 }

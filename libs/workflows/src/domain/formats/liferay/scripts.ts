@@ -10,6 +10,8 @@ export const SCRIPT_UNSUPPORTED = 'script-unsupported';
 
 const LANGUAGES = new Set(['groovy', 'javascript', 'beanshell']);
 const MOST_STATUSES = 10;
+/** Several times the longest script that is translated, with its imports. */
+const LONGEST_CODE = 5000;
 
 // Groovy would work out a `$` within double quotes.
 const TOKEN =
@@ -30,6 +32,7 @@ function scan(script: Element[]): { code: string; texts: string[] } | undefined 
     const text = groups.plain ?? groups.escaped?.replace(/\\(.)/g, '$1');
     if (text !== undefined) code += `@${texts.push(text) - 1} `;
     else if (groups.word) code += `${groups.word} `;
+    if (code.length > LONGEST_CODE) return undefined;
     end += token.length;
   }
   if (end < source.length) return undefined;
