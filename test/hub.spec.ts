@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { createParser } from 'eventsource-parser';
 import { exportJWK, generateKeyPair, SignJWT, UnsecuredJWT } from 'jose';
 import { Client } from './support/client.js';
+import { runCommand } from './support/command.js';
 import { inARow } from './support/definitions.js';
 import { eventually } from './support/eventually.js';
 import { startGate, type Gate } from './support/gate.js';
@@ -140,6 +141,20 @@ describe('a connected instance', () => {
 
     await there.post(`/v1/tasks/${(await there.get('/v1/tasks')).items[0].id}/complete`);
     await eventually(async () => (await ann.get(`/v1/runs/${run.id}`)).output === 'Approved: hello');
+  });
+
+  // Only there can a rebuild run beside the server.
+  (onPostgres ? it : it.skip)('finds the same run again after a rebuild has restored its lost call', async () => {
+    await defineAgent(there, 'ask', [TASK, templateNode('Approved')]);
+    const ann = await connect(here, there);
+    await callsHub(here, 'ask');
+    const run = await runToEnd(ann, 'outer');
+    const lost = await instance.store.sql(`DELETE FROM execution.hub_calls WHERE run = '${run.id}' RETURNING step`);
+    expect(lost).toEqual([[{ step: 2 }]]);
+    await there.post(`/v1/tasks/${(await there.get('/v1/tasks')).items[0].id}/complete`);
+    expect((await runCommand(['rebuild'], instance.store.env)).code).toBe(0);
+    await eventually(async () => (await ann.get(`/v1/runs/${run.id}`)).output === 'Approved');
+    expect(await runsThere()).toHaveLength(1);
   });
 
   it("cancels the hub's run on a cancellation, also once its user is deleted", async () => {

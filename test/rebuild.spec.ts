@@ -63,7 +63,7 @@ const completed = async (agent: string) => (await admin.get(`/v1/agents/${agent}
 const sha256 = (text: string) => createHash('sha256').update(text).digest('hex');
 
 /** Some of everything, with things that were replaced, deleted and made again. */
-async function furnish() {
+async function furnish({ hub = true } = {}) {
   const [ann] = [await admin.newUser('ann', ['staff']), await admin.newUser('gone', ['admin'])];
   await admin.delete('/v1/users/gone');
   await admin.put('/v1/users/bob', { name: 'B\0b', roles: ['hr'], identity: { issuer: 'i', subject: 's' } });
@@ -98,7 +98,7 @@ async function furnish() {
   await admin.put('/v1/workflows/gone', inARow());
   await eventually(async () => (await completed('child')) === 2 && (await completed('parent')) === 1);
   await admin.put('/v1/issuers/sso', { issuer: 'i', jwksUrl: 'https://a.example/keys', speaksFor: ['j'] });
-  await admin.put('/v1/connections/hub', { url: 'https://hub.example', tenant: randomUUID() });
+  if (hub) await admin.put('/v1/connections/hub', { url: 'https://hub.example', tenant: randomUUID() });
 
   const paths = [
     ...['issuers', 'connections/hub'],
@@ -146,7 +146,8 @@ it('changes no answer when nothing is wrong, and shows its progress', async () =
 it('restores every read model after all its rows were deleted', async () => {
   const { everything } = await furnish();
   const before = await everything();
-  const tables = `identity.tenants identity.users agents.agents agents.usage workflows.workflows workflows.versions
+  const tables = `identity.issuers identity.hubs
+    identity.tenants identity.users agents.agents agents.usage workflows.workflows workflows.versions
     workflows.drafts retrieval.data_sources retrieval.blueprints retrieval.documents retrieval.entries retrieval.passages
     retrieval.postings retrieval.totals execution.plans execution.runs execution.run_labels identity.connections`.split(
     /\s+/,
@@ -297,7 +298,7 @@ it('exits with 2 for an unknown tenant, a folder with no database, or one that a
 (onPostgres ? describe : describe.skip)('beside a server under load', () => {
   /** Starts keyed runs, replaces a document and tries what is closed, until told to stop. */
   async function underLoad() {
-    const { ann } = await furnish();
+    const { ann } = await furnish({ hub: false });
     const pair = await waitingPair();
     const runs = new Map<string, string>();
     let going = true;
