@@ -66,6 +66,17 @@ describe('a built-in agent', () => {
     expect(data.agent.workflow).toEqual({ builtIn: true, definition: workflow.definition });
   });
 
+  it.each(['liferay', 'liferay-json'])('is exported as %s, and reads back with the same prompts', async (format) => {
+    const modelNode = async (code: string) =>
+      (await admin.get(`/v1/workflows/${code}`)).definition.nodes.find(({ type }) => type === 'llm');
+    for (const code of codesOf(await admin.get('/v1/agents'))) {
+      const { text, headers } = await admin.send('GET', `/v1/workflows/${code}/export?format=${format}`);
+      await admin.send('PUT', `/v1/workflows/my-${code}`, text, { 'content-type': headers.get('content-type')! });
+      const { prompt, userMessage } = await modelNode(code);
+      expect(await modelNode(`my-${code}`)).toMatchObject({ prompt, userMessage });
+    }
+  });
+
   it('refuses every change, and says to copy it', async () => {
     for (const [method, path, body] of [
       ['PUT', `agents/${SHORTER}`, await admin.get(`/v1/agents/${SHORTER}`)],
