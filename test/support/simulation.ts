@@ -1,10 +1,9 @@
 import { advance, callsOf, interruptions } from '../../libs/execution/src/domain/advance.js';
 import { effectsOf, outcomeEvent } from '../../libs/execution/src/domain/effects.js';
-import { viewOf } from '../../libs/execution/src/domain/event-view.js';
+import { resolverOf, viewOf } from '../../libs/execution/src/domain/event-view.js';
 import { begin, fold } from '../../libs/execution/src/domain/evolve.js';
 import { Graph } from '../../libs/execution/src/domain/graph.js';
 import { errorOf, outputOf, statusOf } from '../../libs/execution/src/domain/state.js';
-import { valueAt } from '../../libs/execution/src/domain/text.js';
 import { compile } from '../../libs/workflows/src/domain/compile.js';
 
 const stored = (event: any) => JSON.parse(JSON.stringify(event));
@@ -100,7 +99,7 @@ export class Simulation {
 
   /** The events as clients see them. */
   get views(): any[] {
-    const resolve = ({ seq, path }) => valueAt(this.events[seq - 1].data, path);
+    const resolve = resolverOf((seq) => this.events[seq - 1]);
     return this.events.map((event) => ({
       type: event.type,
       node: event.node,

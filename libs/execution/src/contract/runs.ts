@@ -29,6 +29,17 @@ export const Source = z
   .meta({ id: 'Source' });
 export type Source = z.infer<typeof Source>;
 
+export const Image = z
+  .object({
+    id: z.string(),
+    url: z.string().describe('The path that serves it to those who may read the run'),
+    mediaType: z.string(),
+    bytes: z.int(),
+    sha256: z.string(),
+  })
+  .meta({ id: 'Image' });
+export type Image = z.infer<typeof Image>;
+
 const LabelName = Code.refine((name) => !name.includes(':'));
 const Labels = JsonObject.superRefine((labels, context) => {
   const entries = Object.entries(labels);

@@ -9,6 +9,10 @@ const ANSWERS: Record<Exclude<Outcome['type'], 'AttemptFailed'>, Request['type']
   HttpResponded: 'HttpRequested',
   DelegateReturned: 'DelegateCalled',
   ExpressionEvaluated: 'ExpressionRequested',
+  McpToolsListed: 'McpToolsRequested',
+  McpToolReturned: 'McpToolCalled',
+  ImageGenerated: 'ImageRequested',
+  HistoryLoaded: 'HistoryRequested',
   ChildStarted: 'ChildRequested',
 };
 
@@ -68,7 +72,7 @@ export function accepts(state: RunState, input: Input): boolean {
       return hub !== undefined;
     case 'TimerFired':
       if (hub) return hub.timer === input.facts.timer;
-      if (task) return task.timers.some((each) => each?.set?.timer === input.facts.timer);
+      if (task && !call) return task.timers.some((each) => each?.set?.timer === input.facts.timer);
       return call !== undefined && 'timer' in call.phase && call.phase.timer === input.facts.timer;
     case 'AttemptFailed':
     case 'SearchCompleted':
@@ -76,6 +80,10 @@ export function accepts(state: RunState, input: Input): boolean {
     case 'HttpResponded':
     case 'DelegateReturned':
     case 'ExpressionEvaluated':
+    case 'McpToolsListed':
+    case 'McpToolReturned':
+    case 'ImageGenerated':
+    case 'HistoryLoaded':
     case 'ChildStarted':
       if (call?.phase.is !== 'running' || call.attempt !== input.facts.attempt) return false;
       if (input.type === 'ChildStarted' && state.stopping) return false;

@@ -6,7 +6,7 @@ import type { Input, RunEvent } from './events.js';
 import { evolve, INTERRUPTED } from './evolve.js';
 import { evaluate } from './expression.js';
 import type { Graph } from './graph.js';
-import type { RunState } from './state.js';
+import { seenBy, type RunState } from './state.js';
 
 export interface Progress {
   state: RunState;
@@ -34,7 +34,7 @@ function pureResult(graph: Graph, state: RunState): Input | undefined {
     const node = graph.node(call.node);
     if (request.type === 'ExpressionRequested') return outcomeEvent(call, evaluate(request.data.expression, state));
     if (request.type === 'DelegateCalled' && node.type === 'service')
-      return outcomeEvent(call, callDelegate(request.data, node.settings.params, state));
+      return outcomeEvent(call, callDelegate(request.data, node.settings.params, seenBy(state, call.step)));
   }
   return undefined;
 }

@@ -1,13 +1,17 @@
-import { SITE_URL_VARIABLE } from '#contract/workflows';
 import { LIMITS } from '#kernel';
+import { approval } from './agents/approval.js';
+import { shortening } from './agents/shortening.js';
 import { decideArrival } from './branches.js';
+import { completion } from './completion.js';
 import type { Decision } from './events.js';
+import { STEP_LIMIT } from './evolve-steps.js';
+import { ANY_EXIT, takesEveryExit } from './flow.js';
 import type { Graph } from './graph.js';
-import { NodeFailure, type Leaving, type StepContext } from './nodes/executor.js';
+import { NodeFailure } from './nodes/executor.js';
 import { nextMove } from './nodes/registry.js';
 import { nextAction } from './people/actions.js';
 import { pauseBeforeRetry } from './retries.js';
-import type { Call, RunState, Step } from './state.js';
+import { seenBy, type Call, type RunState, type Step } from './state.js';
 
 /**
  * Runs pin the revision that they started under. Any change to what `decide` gives for the same events,
@@ -20,28 +24,17 @@ function failure(graph: Graph, { id, node }: Step, code: string, cause: string):
   return { type: 'NodeFailed', node, step: id, facts: { code }, data: { message } };
 }
 
-function completion(move: Leaving, { step: { id: step, node }, exits }: StepContext): Decision {
-  if ('everyExit' in move)
-    return { type: 'NodeCompleted', node, step, facts: { to: exits.map(({ to }) => to), forked: true } };
-  const { exit, chosenBy, reason } = move;
-  const variables = move.variables?.filter(({ name }) => name !== SITE_URL_VARIABLE) ?? [];
-  return {
-    type: 'NodeCompleted',
-    node,
-    step,
-    facts: exit && { to: [exit.to], transition: exit.name, chosenBy },
-    data: variables.length > 0 ? { variables } : reason === undefined ? undefined : { reason },
-  };
-}
-
 function decideMove(graph: Graph, state: RunState, step: Step): Decision | undefined {
-  if (step.id > LIMITS.steps) return failure(graph, step, 'step-limit', `The run has taken its ${LIMITS.steps} steps`);
-  const context = { node: graph.node(step.node), exits: graph.exitsOf(step.node), state, step };
+  if (step.id > LIMITS.steps) return failure(graph, step, STEP_LIMIT, `The run has taken its ${LIMITS.steps} steps`);
+  if (step.fault) return failure(graph, step, step.fault.code, step.fault.message);
+  const node = graph.node(step.node);
+  const exits = step.parent !== undefined || takesEveryExit(node) ? ANY_EXIT : graph.exitsOf(step.node);
+  const context = { graph, node, exits, state: seenBy(state, step.id), step };
   // A task opens first, so that its actions know its assignees.
   const onEntry = context.node.type === 'task' ? undefined : nextAction(context, 'entry');
   if (onEntry) return onEntry;
   try {
-    const move = nextMove(context);
+    const move = approval(context) ?? nextMove(context);
     if ('request' in move) return { ...move.request, node: step.node, step: step.id, facts: { attempt: 1 } };
     return 'event' in move ? move.event : (nextAction(context, 'exit') ?? completion(move, context));
   } catch (error) {
@@ -64,6 +57,10 @@ function decideCall(graph: Graph, step: Step, call: Call): Decision | undefined 
     case 'failed': {
       const delayMs = pauseBeforeRetry(call, phase.failure);
       if (delayMs !== undefined) return { type: 'RetryScheduled', ...where, facts: { attempt, delayMs } };
+      const shortened = ['deep-agent', 'subagent'].includes(graph.node(step.node).type)
+        ? shortening(step, call, phase.failure)
+        : undefined;
+      if (shortened) return shortened;
       const tries = call.failures > 1 ? ` (after ${call.failures} attempts)` : '';
       return failure(graph, step, phase.failure.code, phase.failure.message + tries);
     }

@@ -52,6 +52,7 @@ function parentSignal(id: string, state: RunState): SignalEffect[] {
       outputVariable,
       sources: [...state.sources],
       models: [...state.models],
+      images: state.images.length > 0 ? [...state.images] : undefined,
       error: errorOf(state),
     },
   };

@@ -1,9 +1,37 @@
 import type { JsonObject } from '#kernel';
 import { mapTexts, type RunEvent } from './events.js';
-import { join, type Ref, type Resolve } from './text.js';
+import { join, valueAt, type Ref, type Resolve } from './text.js';
+import { build } from './values.js';
 
 const valuesOf = (variables: { name: string; from: Ref }[], resolve: Resolve): JsonObject =>
   Object.fromEntries(variables.map(({ name, from }) => [name, resolve(from)]));
+
+/** An event's payload as references see it. */
+function referable({ type, data }: RunEvent, resolve: Resolve): object | undefined {
+  if (type === 'NodeStarted' && data?.arguments) return { ...data, arguments: build(data.arguments, resolve) };
+  if (type === 'NodeCompleted' && data?.output) return { ...data, output: build(data.output, resolve) };
+  return data;
+}
+
+/** Follows references through a run's events, and puts each payload together once. */
+export function resolverOf(eventAt: (seq: number) => RunEvent): Resolve {
+  const payloads = new Map<number, unknown>();
+  const resolve: Resolve = ({ seq, path }) => {
+    if (!payloads.has(seq)) payloads.set(seq, referable(eventAt(seq), resolve));
+    return valueAt(payloads.get(seq), path);
+  };
+  return resolve;
+}
+
+/** The events that an event refers to. */
+export function referredBy(event: RunEvent): number[] {
+  const found: number[] = [];
+  payloadView(event, ({ seq }) => {
+    found.push(seq);
+    return '';
+  });
+  return found;
+}
 
 function payloadView(event: RunEvent, resolve: Resolve): object | undefined {
   switch (event.type) {
@@ -12,10 +40,19 @@ function payloadView(event: RunEvent, resolve: Resolve): object | undefined {
     case 'HttpRequested':
     case 'DelegateCalled':
     case 'ExpressionRequested':
+    case 'McpToolsRequested':
+    case 'McpToolCalled':
+    case 'ImageRequested':
+    case 'HistoryRequested':
     case 'ChildRequested':
       return mapTexts(event, (parts) => join(parts, resolve)).data;
+    case 'NodeStarted':
+      return referable(event, resolve);
     case 'NodeCompleted':
-      return { ...event.data, variables: event.data?.variables && valuesOf(event.data.variables, resolve) };
+      return {
+        ...referable(event, resolve),
+        variables: event.data?.variables && valuesOf(event.data.variables, resolve),
+      };
     case 'TaskOpened': {
       const { variables, instructions } = event.data;
       return {
@@ -40,6 +77,11 @@ function payloadView(event: RunEvent, resolve: Resolve): object | undefined {
     case 'TaskReassigned':
     case 'TaskCompleted':
     case 'NotificationIssued':
+    case 'McpToolsListed':
+    case 'McpToolReturned':
+    case 'ImageGenerated':
+    case 'HistoryLoaded':
+    case 'ToolRefused':
     case 'AttemptFailed':
     case 'ChildEnded':
     case 'HubRequested':
@@ -50,7 +92,8 @@ function payloadView(event: RunEvent, resolve: Resolve): object | undefined {
     case 'RunAborted':
     case 'RunFailed':
       return event.data;
-    case 'NodeStarted':
+    case 'NodeSkipped':
+    case 'ConversationShortened':
     case 'NodeCancelled':
     case 'BranchArrived':
     case 'TaskEscalated':

@@ -2,10 +2,14 @@
 import type { HubAddress } from '#contract/identity';
 import type { FoundPassages } from '#contract/retrieval';
 import type { Json, JsonObject } from '#kernel';
-import type { RunError, Source, Usage } from '../contract/index.js';
+import type { Image, RunError, Source, Usage } from '../contract/index.js';
 import type { HubInput, HubRequested } from './hub/events.js';
+import type { ModelReply, ModelRequest, ToolDefinition, TurnRef } from './model-request.js';
 import type { PeopleDecision, TaskInput } from './people/events.js';
 import type { Part, Ref } from './text.js';
+import type { Stored } from './values.js';
+
+export type * from './model-request.js';
 
 /** `facts` go into the header and outlive erasure, so they hold no content. `data` is the payload. */
 type OfRun<Type, Rest = unknown> = { type: Type; actor?: string; node?: undefined; step?: undefined } & Rest;
@@ -32,6 +36,8 @@ export type RunStarted = OfRun<
       parentNode?: string;
       parentRunStep?: number;
       depth?: number;
+      /** The chat of which it is a turn. */
+      chat?: string;
       /** It was started by the hub route. */
       via?: 'hub';
     };
@@ -59,13 +65,6 @@ export interface RetryPolicy {
   delay: number;
 }
 
-export interface ModelRequest<Text> {
-  /** Absent for the default model. */
-  model?: string;
-  messages: { role: 'system' | 'user'; content: Text }[];
-  tools?: { name: string; description: string; parameters: JsonObject }[];
-}
-
 export interface HttpCall<Text> {
   method: string;
   url: string;
@@ -79,6 +78,13 @@ export interface SearchRequest<Text> {
   query: Text;
   library: { blueprint?: string } | null;
   dataSources: string[];
+  /** In place of a node's five. */
+  limit?: number;
+}
+
+export interface McpServer {
+  url: string;
+  credential?: string;
 }
 
 export interface DelegateCall<Text> {
@@ -105,15 +111,11 @@ export type Request<Text = Part[]> =
   | { type: 'HttpRequested'; data: HttpCall<Text> }
   | { type: 'DelegateCalled'; data: DelegateCall<Text> }
   | { type: 'ExpressionRequested'; data: { expression: string } }
+  | { type: 'McpToolsRequested'; data: McpServer & { only?: string[] } }
+  | { type: 'McpToolCalled'; data: McpServer & { tool: string; arguments: Text } }
+  | { type: 'ImageRequested'; data: { description: Text } }
+  | { type: 'HistoryRequested'; data: { chat: string } }
   | { type: 'ChildRequested'; data: ChildRequest<Text> };
-
-export interface ModelReply {
-  model: string;
-  text: string;
-  toolCalls?: { id: string; name: string; arguments: string }[];
-  reasoning?: string;
-  finishReason: string;
-}
 
 export interface Failure {
   code: string;
@@ -130,6 +132,10 @@ export type Outcome =
   | { type: 'HttpResponded'; facts: { status: number }; data: { body: string } }
   | { type: 'DelegateReturned'; facts?: { transition?: string }; data: DelegateReturn }
   | { type: 'ExpressionEvaluated'; facts?: object; data: { result: string } }
+  | { type: 'McpToolsListed'; facts?: object; data: { tools: ToolDefinition[] } }
+  | { type: 'McpToolReturned'; facts?: object; data: { text: string } }
+  | { type: 'ImageGenerated'; facts: Tokens & { image: string }; data: Omit<Image, 'id' | 'url'> & { model: string } }
+  | { type: 'HistoryLoaded'; facts: { runs: string[] }; data: { turns: TurnRef[] } }
   | { type: 'ChildStarted'; facts: { child: string }; data?: undefined }
   | { type: 'AttemptFailed'; facts?: Partial<Tokens>; data: Failure };
 
@@ -139,7 +145,14 @@ export type ChildEnded = OfStep<
   'ChildEnded',
   {
     facts: Tokens & { child: string; status: EndStatus };
-    data: { output: Json; outputVariable: string; sources: Source[]; models: string[]; error?: RunError };
+    data: {
+      output: Json;
+      outputVariable: string;
+      sources: Source[];
+      models: string[];
+      images?: Image[];
+      error?: RunError;
+    };
   }
 >;
 
@@ -158,6 +171,8 @@ export type Input =
 export interface Completion {
   variables?: { name: string; from: Ref }[];
   reason?: string;
+  /** What later nodes can refer to, or a tool's result. */
+  output?: Stored;
 }
 
 export type ChosenBy = 'tool' | 'reply' | 'default';
@@ -166,9 +181,20 @@ type Ending<Status> = Tokens & { status: Status; agent?: string; workflow: strin
 
 /** What the engine works out. Replay works these out again and compares. */
 export type Decision =
-  | OfStep<'NodeStarted', { facts?: { parentStep?: number; fork?: number; joins?: number }; data?: undefined }>
-  /** At a join that waits for more. The step is the fork's. */
+  | OfStep<
+      'NodeStarted',
+      {
+        /** A tool's step has its agent's as its parent, and `call` is its place in the model's reply. */
+        facts?: { parentStep?: number; call?: number; fork?: number; joins?: number };
+        /** Its params with the references looked up, or why they could not be. */
+        data?: { tool?: string; arguments?: Stored; fault?: { code: string; message: string } };
+      }
+    >
+  /** At a node that waits for more. The step is that of the fork, trigger or group that they are in. */
   | OfStep<'BranchArrived', { facts?: undefined; data?: undefined }>
+  | OfStep<'NodeSkipped', { facts: { skips: string[] }; data?: undefined }>
+  | OfStep<'ToolRefused', { facts: { call: number }; data: { tool: string; message: string } }>
+  | OfStep<'ConversationShortened', { facts: { messages: number; summary: boolean }; data?: undefined }>
   | PeopleDecision
   | HubRequested
   | (Request & { actor?: undefined; node: string; step: number; facts: Attempt })
@@ -176,7 +202,10 @@ export type Decision =
   | OfStep<'AttemptStarted', { facts: Attempt; data?: undefined }>
   | OfStep<
       'NodeCompleted',
-      { facts?: { to: string[]; transition?: string; chosenBy?: ChosenBy; forked?: true }; data?: Completion }
+      {
+        facts?: { to: string[]; skips?: string[]; transition?: string; chosenBy?: ChosenBy; forked?: true };
+        data?: Completion;
+      }
     >
   | OfStep<'NodeFailed', { facts: { code: string }; data: { message: string } }>
   | OfStep<'NodeCancelled', { facts?: undefined; data?: undefined }>
@@ -194,7 +223,7 @@ export function mapTexts<From, To>(request: Request<From>, map: (text: From) => 
     case 'SearchRequested':
       return { type, data: { ...request.data, query: map(request.data.query) } };
     case 'ModelRequested': {
-      const messages = request.data.messages.map(({ role, content }) => ({ role, content: map(content) }));
+      const messages = request.data.messages.map((message) => ({ ...message, content: map(message.content) }));
       return { type, data: { ...request.data, messages } };
     }
     case 'HttpRequested':
@@ -203,8 +232,14 @@ export function mapTexts<From, To>(request: Request<From>, map: (text: From) => 
       const inputs = request.data.inputs.map((input) => ({ ...input, text: map(input.text) }));
       return { type, data: { ...request.data, inputs } };
     }
+    case 'McpToolCalled':
+      return { type, data: { ...request.data, arguments: map(request.data.arguments) } };
+    case 'ImageRequested':
+      return { type, data: { description: map(request.data.description) } };
     case 'ExpressionRequested':
-      return { type, data: request.data };
+    case 'McpToolsRequested':
+    case 'HistoryRequested':
+      return { type, data: request.data } as Request<To>;
     case 'ChildRequested': {
       const inputs = request.data.inputs?.map(({ name, text }) => ({ name, text: map(text) }));
       return { type, data: { ...request.data, inputs } };

@@ -1,16 +1,32 @@
-import type { Usage } from '../contract/index.js';
-import { afterJoin } from './branches.js';
-import { mapTexts, type ChildEnded, type Failure, type RunEvent, type RunStarted } from './events.js';
+import { wholeRequest } from './agents/conversation.js';
+import { mapTexts, type ChildEnded, type Failure, type Request, type RunEvent, type RunStarted } from './events.js';
+import {
+  afterArrival,
+  afterCompletion,
+  afterNodeFailure,
+  afterRefusal,
+  afterSkip,
+  afterStart,
+} from './evolve-steps.js';
 import { afterHub } from './hub/evolve-hub.js';
 import { afterTimeout, openHubCall } from './hub/hub-call.js';
 import { afterPeople, afterTaskTimer } from './people/evolve-people.js';
-import { resolve, stepOf, withEntry, withStep, type Call, type Result, type RunState, type Step } from './state.js';
+import {
+  resolve,
+  resultOf,
+  stepOf,
+  withEntry,
+  withStep,
+  type Call,
+  type Result,
+  type RunState,
+  type Step,
+} from './state.js';
 import { join } from './text.js';
-import { plus, withModels, withSources, withTokens } from './totals.js';
+import { NO_USAGE, plus, withModels, withSources, withTokens } from './totals.js';
 
 export const INTERRUPTED = 'interrupted';
-const NO_FORKS: RunState['forks'] = new Map();
-const NO_USAGE: Usage = { inputTokens: null, outputTokens: null };
+const NOTHING = new Map<never, never>();
 
 export function begin(start: RunStarted): RunState {
   const inputs = Object.entries(start.data.input);
@@ -19,12 +35,14 @@ export function begin(start: RunStarted): RunState {
     seq: 1,
     variables: new Map(inputs.map(([name, value]) => [name, { value, ref: { seq: 1, path: ['input', name] } }])),
     arrivals: [],
-    forks: NO_FORKS,
+    forks: NOTHING,
+    outputs: NOTHING,
     steps: new Map(),
     stepsStarted: 0,
     children: new Map(),
     sources: [],
     models: [],
+    images: [],
     ownUsage: NO_USAGE,
     usage: NO_USAGE,
   };
@@ -36,7 +54,7 @@ function withCall(state: RunState, event: { step: number }, change: (call: Call)
   return { steps: withEntry(state.steps, step.id, { ...step, call: { ...step.call, ...change(step.call) } }) };
 }
 
-function withResult(state: RunState, result: Result): Partial<RunState> {
+function withResult(state: RunState, result: Result & { step: number }): Partial<RunState> {
   const step = stepOf(state, result);
   return { steps: withEntry(state.steps, step.id, { ...step, call: undefined, results: [...step.results, result] }) };
 }
@@ -47,12 +65,13 @@ function afterChild(state: RunState, event: ChildEnded, seq: number): Partial<Ru
     usage: plus(state.usage, event.facts),
   };
   if (state.steps.get(event.step)?.call?.phase.is !== 'awaiting-child') return settled;
-  const { sources, models } = event.data;
+  const { sources, models, images = [] } = event.data;
   return {
     ...settled,
     ...withResult(state, { ...event, seq }),
     ...withSources(state, sources),
     ...withModels(state, models),
+    images: [...state.images, ...images],
   };
 }
 
@@ -67,43 +86,71 @@ function afterFailure(call: Call, failure: Failure): Partial<Call> {
   return { failures: call.failures + 1, phase: { is: 'failed', failure } };
 }
 
-function withoutArrival({ arrivals }: RunState, node: string, fork: number | undefined): Partial<RunState> {
-  const taken = arrivals.findIndex((arrival) => arrival.node === node && arrival.fork === fork);
-  return { arrivals: arrivals.filter((_, index) => index !== taken) };
+function afterRequest(state: RunState, event: Request & { step: number }, seq: number): Partial<RunState> {
+  const step = stepOf(state, event);
+  // Joined now: by the time of a retry another branch may have overwritten a variable.
+  let request = mapTexts(event, (parts) => join(parts, (ref) => resolve(state, step, ref)));
+  let { asked } = step;
+  if (request.type === 'ModelRequested') {
+    const reply = resultOf(step, 'ModelReplied');
+    if (request.data.continues && asked && reply)
+      request = { ...request, data: wholeRequest(request.data, asked.request, reply.data) };
+    if (!request.data.summarises) asked = { seq, request: request.data };
+  }
+  return withStep(state, { ...step, asked, call: { request, attempt: 1, failures: 0, phase: { is: 'running' } } });
 }
 
 function changesOf(state: RunState, event: RunEvent, seq: number): Partial<RunState> {
   switch (event.type) {
     case 'RunStarted':
       throw new Error('A run starts once');
-    case 'NodeStarted': {
-      const { parentStep: parent, fork, joins } = event.facts ?? {};
-      const step = { id: event.step, node: event.node, parent, fork, results: [] };
-      const left = joins === undefined ? withoutArrival(state, event.node, fork) : afterJoin(state, joins);
-      return { ...left, ...withStep(state, step), stepsStarted: step.id };
-    }
+    case 'NodeStarted':
+      return afterStart(state, event, seq);
     case 'BranchArrived':
-      return withoutArrival(state, event.node, event.step);
+      return afterArrival(state, event);
+    case 'NodeSkipped':
+      return afterSkip(state, event);
+    case 'ToolRefused':
+      return afterRefusal(state, event, seq);
     case 'SearchRequested':
     case 'ModelRequested':
     case 'HttpRequested':
     case 'DelegateCalled':
     case 'ExpressionRequested':
-    case 'ChildRequested': {
-      const step = stepOf(state, event);
-      // Joined now: by the time of a retry another branch may have overwritten a variable.
-      const request = mapTexts(event, (parts) => join(parts, (ref) => resolve(state, step, ref)));
-      const call: Call = { request, attempt: 1, failures: 0, phase: { is: 'running' } };
-      return { steps: withEntry(state.steps, step.id, { ...step, call }) };
-    }
+    case 'McpToolsRequested':
+    case 'McpToolCalled':
+    case 'ImageRequested':
+    case 'HistoryRequested':
+    case 'ChildRequested':
+      return afterRequest(state, event, seq);
     case 'SearchCompleted':
       return { ...withResult(state, { ...event, seq }), ...withSources(state, event.data.passages) };
-    case 'ModelReplied':
+    case 'ModelReplied': {
+      const request = stepOf(state, event).call?.request;
       return {
-        ...withResult(state, { ...event, seq }),
+        ...withResult(state, {
+          ...event,
+          seq,
+          summarises: request?.type === 'ModelRequested' ? request.data.summarises : undefined,
+        }),
         ...withTokens(state, event.facts),
         ...withModels(state, [event.data.model]),
       };
+    }
+    case 'ImageGenerated': {
+      const { model, ...picture } = event.data;
+      const { image: id } = event.facts;
+      return {
+        ...withResult(state, { ...event, seq }),
+        ...withTokens(state, event.facts),
+        ...withModels(state, [model]),
+        images: [...state.images, { id, url: `/v1/images/${id}`, ...picture }],
+      };
+    }
+    case 'McpToolsListed':
+    case 'McpToolReturned':
+    case 'HistoryLoaded':
+    case 'ConversationShortened':
     case 'HttpResponded':
     case 'DelegateReturned':
     case 'ExpressionEvaluated':
@@ -115,7 +162,7 @@ function changesOf(state: RunState, event: RunEvent, seq: number): Partial<RunSt
     case 'TimerFired': {
       const step = stepOf(state, event);
       if (step.hub) return withStep(state, { ...step, hub: afterTimeout(step.hub) });
-      return step.task ? withStep(state, afterTaskTimer(step, event.facts.timer)) : withCall(state, event, afterTimer);
+      return step.call ? withCall(state, event, afterTimer) : withStep(state, afterTaskTimer(step, event.facts.timer));
     }
     case 'AttemptStarted':
       return withCall(state, event, () => ({ attempt: event.facts.attempt, phase: { is: 'running' } }));
@@ -165,24 +212,10 @@ function changesOf(state: RunState, event: RunEvent, seq: number): Partial<RunSt
       return afterHub(state, event, seq);
     case 'ChildEnded':
       return afterChild(state, event, seq);
-    case 'NodeCompleted': {
-      const step = stepOf(state, event);
-      const variables = (event.data?.variables ?? []).reduce(
-        (all, { name, from }) => withEntry(all, name, { value: resolve(state, step, from), ref: from }),
-        state.variables,
-      );
-      const fork = event.facts?.forked ? step.id : step.fork;
-      return {
-        variables,
-        arrivals: [...state.arrivals, ...(event.facts?.to ?? []).map((node) => ({ node, from: event.node, fork }))],
-        forks: fork === step.id ? withEntry(state.forks, fork, { fork: step.fork }) : state.forks,
-        steps: withEntry(state.steps, step.id, undefined),
-      };
-    }
-    case 'NodeFailed': {
-      const error = { code: event.facts.code, message: event.data.message, node: event.node };
-      return { steps: withEntry(state.steps, event.step, undefined), stopping: { status: 'failed', error } };
-    }
+    case 'NodeCompleted':
+      return afterCompletion(state, event, seq);
+    case 'NodeFailed':
+      return afterNodeFailure(state, event, seq);
     case 'NodeCancelled':
       return { steps: withEntry(state.steps, event.step, undefined) };
     case 'CancelRequested':
@@ -197,9 +230,11 @@ function changesOf(state: RunState, event: RunEvent, seq: number): Partial<RunSt
 }
 
 function waitsForPerson(step: Step): boolean {
-  const { task, call, hub } = step;
+  const { task, call, hub, openCalls } = step;
   if (hub) return openHubCall(step)?.forPerson === true;
-  return task ? task.completedBy === undefined : call?.phase.is === 'awaiting-child' && call.phase.forPerson === true;
+  if (call) return call.phase.is === 'awaiting-child' && call.phase.forPerson === true;
+  // An agent waits for its tools, and each of those answers for itself.
+  return Boolean(openCalls) || (task !== undefined && task.completedBy === undefined);
 }
 
 export function evolve(state: RunState, event: RunEvent): RunState {

@@ -1,4 +1,6 @@
 import {
+  IMAGE_TOOL,
+  PLAN_TOOL,
   SITE_URL_VARIABLE,
   type Deed,
   type People,
@@ -9,12 +11,13 @@ import {
 import { distinct } from '#kernel';
 
 function mayUseSite({ type, settings }: PlanNode): boolean {
-  if (type === 'http-request' || type === 'condition' || ('rag' in settings && settings.rag)) return true;
+  if (type === 'http-request' || type === 'condition' || type === 'search' || ('rag' in settings && settings.rag))
+    return true;
   return 'inputVariables' in settings && (settings.inputVariables ?? []).some(({ name }) => name === SITE_URL_VARIABLE);
 }
 
 /** Whom a node may ask or tell. */
-function peopleOf({ settings }: PlanNode): People[] {
+function peopleOf(settings: PlanNode['settings']): People[] {
   const timed = 'timers' in settings ? settings.timers.flatMap(({ actions }) => actions) : [];
   const deeds: Deed[] = [...timed, ...(('actions' in settings && settings.actions) || [])];
   const named = deeds.flatMap((deed) =>
@@ -23,10 +26,36 @@ function peopleOf({ settings }: PlanNode): People[] {
   return 'assignees' in settings ? [settings.assignees, ...named] : named;
 }
 
+type BuiltInTool = 'search' | typeof PLAN_TOOL | typeof IMAGE_TOOL;
+
+/** A tool that an agent has without its being drawn. Its calls are steps too, so it needs a node's name. */
+export const builtInNode = (owner: string, tool: BuiltInTool): string => `${owner}#${tool}`;
+
+function builtInsOf({ id, type }: PlanNode): PlanNode[] {
+  const tools: BuiltInTool[] =
+    type === 'llm' ? [IMAGE_TOOL] : type === 'deep-agent' || type === 'subagent' ? ['search', PLAN_TOOL] : [];
+  return tools.map((tool) => {
+    const node = { id: builtInNode(id, tool), label: tool, starts: 'on-arrival' } as const;
+    return tool === 'search'
+      ? { ...node, type: tool, settings: { outputVariables: [] } }
+      : { ...node, type: 'tool', settings: { tool } };
+  });
+}
+
+function listed<T>(lists: Map<string, T[]>, key: string, item: T): void {
+  const list = lists.get(key);
+  if (list) list.push(item);
+  else lists.set(key, [item]);
+}
+
 /** A plan, indexed once so that a step costs the same however large the workflow is. */
 export class Graph {
   private readonly nodes: Map<string, PlanNode>;
   private readonly exits = new Map<string, PlanTransition[]>();
+  private readonly predecessors = new Map<string, string[]>();
+  private readonly waiting = new Map<string, string[]>();
+  /** Whether nodes give something besides variables. */
+  readonly keepsOutputs: boolean;
   readonly entry: string | undefined;
   /** If not, a start need not ask whether a site is connected. */
   readonly mayUseSite: boolean;
@@ -36,14 +65,24 @@ export class Graph {
   readonly namedUsers: string[] | undefined;
 
   constructor({ nodes, transitions }: Plan) {
-    this.nodes = new Map(nodes.map((node) => [node.id, node]));
-    this.entry = nodes.find((node) => node.type === 'start')?.id;
+    this.nodes = new Map([...nodes.flatMap(builtInsOf), ...nodes].map((node) => [node.id, node]));
+    this.entry = nodes.find((node) => node.type === 'start' || node.type === 'trigger')?.id;
+    this.keepsOutputs = nodes.some(
+      ({ type, starts, params }) => starts === 'after-all' || type === 'trigger' || params,
+    );
     this.mayUseSite = nodes.some(mayUseSite);
     this.mayUseHub = nodes.some(({ type }) => type === 'agent');
-    const people = nodes.flatMap(peopleOf);
+    const people = nodes.flatMap(({ settings, approval }) => [
+      ...peopleOf(settings),
+      ...(approval ? peopleOf(approval) : []),
+    ]);
     this.namedUsers = people.length > 0 ? distinct(people.flatMap(({ users }) => users)) : undefined;
-    for (const node of nodes) this.exits.set(node.id, []);
-    for (const transition of transitions) this.exits.get(transition.from)?.push(transition);
+    for (const transition of transitions) {
+      const { from, to, ordersOnly } = transition;
+      listed(this.predecessors, to, from);
+      if (ordersOnly) listed(this.waiting, from, to);
+      else listed(this.exits, from, transition);
+    }
   }
 
   node(id: string): PlanNode {
@@ -54,5 +93,19 @@ export class Graph {
 
   exitsOf(id: string): readonly PlanTransition[] {
     return this.exits.get(id) ?? [];
+  }
+
+  /** Once for each transition. */
+  predecessorsOf(id: string): readonly string[] {
+    return this.predecessors.get(id) ?? [];
+  }
+
+  /** The nodes that wait for this one, though it does not lead to them. */
+  waitingFor(id: string): readonly string[] {
+    return this.waiting.get(id) ?? [];
+  }
+
+  successorsOf(id: string): string[] {
+    return [...this.exitsOf(id).map(({ to }) => to), ...this.waitingFor(id)];
   }
 }

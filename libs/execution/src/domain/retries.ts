@@ -7,7 +7,7 @@ const LONGEST_PAUSE_MS = 60 * 60 * 1000;
 /** How long to pause before the next attempt; undefined when there is to be none. */
 export function pauseBeforeRetry({ request, failures }: Call, failure: Failure): number | undefined {
   const policy =
-    request.type === 'ModelRequested'
+    request.type === 'ModelRequested' || request.type === 'ImageRequested'
       ? MODEL_POLICY
       : request.type === 'HttpRequested'
         ? request.data.retry

@@ -1,11 +1,21 @@
 import type { ContentStatus } from '#contract/workflows';
 import type { Json } from '#kernel';
-import type { RunError, RunStatus, Source, Usage } from '../contract/index.js';
-import type { ChildEnded, EndStatus, Failure, OutcomeEvent, Request, RunStarted } from './events.js';
+import type { Image, RunError, RunStatus, Source, Usage } from '../contract/index.js';
+import type {
+  ChildEnded,
+  Decision,
+  EndStatus,
+  Failure,
+  ModelRequest,
+  OutcomeEvent,
+  Request,
+  RunStarted,
+} from './events.js';
 import type { HubAnswered, HubFailed } from './hub/events.js';
 import type { Cue, TaskCompleted } from './people/events.js';
 import type { Task } from './people/task.js';
 import { valueAt, type Ref, type Sourced } from './text.js';
+import { fieldsOf } from './values.js';
 
 /** Where the ledger has the address of the run's connected site. */
 export const SITE_REF: Ref = { seq: 1, path: ['site'] };
@@ -39,8 +49,32 @@ export interface HubCall {
   failure?: HubFailed['data'];
 }
 
+/** What a step has found and used, with the steps that it started. */
+export interface Tally {
+  sources: readonly Source[];
+  usage: Usage;
+  modelCalls: number;
+  /** The nodes of the tools and subagents that were called, once for each call. */
+  called: readonly string[];
+}
+
 export type Result = { seq: number } & (
-  Exclude<OutcomeEvent, { type: 'AttemptFailed' | 'ChildStarted' }> | ChildEnded | HubAnswered | TaskCompleted
+  | Exclude<OutcomeEvent, { type: 'AttemptFailed' | 'ChildStarted' | 'ModelReplied' }>
+  | (Extract<OutcomeEvent, { type: 'ModelReplied' }> & { summarises?: true })
+  | ChildEnded
+  | HubAnswered
+  | TaskCompleted
+  | Extract<Decision, { type: 'ConversationShortened' }>
+  // These two stand for the first and last events of the step's tools. A call that was refused has no tally.
+  | { type: 'ToolBegan'; node: string; data: { arguments?: Json } }
+  | {
+      type: 'ToolAnswered';
+      node: string;
+      call?: number;
+      input?: Sourced;
+      tally?: Tally;
+      data: { output?: Json; error?: string };
+    }
 );
 
 /** One activation of a node. It has one call at a time; what runs side by side within it is a step of its own. */
@@ -56,12 +90,40 @@ export interface Step {
   acted?: ReadonlyMap<Cue, number>;
   task?: Task;
   hub?: HubCall;
+  /** The branches that led to it. */
+  arrivals?: readonly Arrival[];
+  /** Its params, or as a tool its arguments. */
+  input?: Sourced;
+  fault?: { code: string; message: string };
+  /** As a tool: the name that was called, and the call's place in the reply. */
+  tool?: string;
+  place?: number;
+  /** Its last request to a model, whole, and how many of its tools are under way. */
+  asked?: { seq: number; request: ModelRequest<string> };
+  openCalls?: number;
+}
+
+/** What a node gave. One that was skipped gave nothing. */
+export interface Given {
+  output?: Sourced;
+}
+
+/** A fork, a trigger or a group that is under way. */
+export interface Activation {
+  /** The one around it. */
+  fork?: number;
+  /** The branches that wait at each node for more. */
+  arrived: ReadonlyMap<string, readonly Arrival[]>;
+  outputs: ReadonlyMap<string, Given>;
 }
 
 export interface Arrival {
   node: string;
   from: string;
   fork?: number;
+  output?: Sourced;
+  /** It stands for a path that was not taken. */
+  skipped?: true;
 }
 
 export interface Child {
@@ -76,8 +138,10 @@ export interface RunState {
   variables: ReadonlyMap<string, Sourced>;
   /** Branches that have reached a node and not started it yet. */
   arrivals: readonly Arrival[];
-  /** The forks that have not been joined, each with the one around it. */
-  forks: ReadonlyMap<number, { fork?: number }>;
+  /** By the step that began each. */
+  forks: ReadonlyMap<number, Activation>;
+  /** What each node last gave, in a plan that has references. */
+  outputs: ReadonlyMap<string, Given>;
   /** The open steps, of all branches. */
   steps: ReadonlyMap<number, Step>;
   stepsStarted: number;
@@ -85,6 +149,7 @@ export interface RunState {
   children: ReadonlyMap<string, Child>;
   sources: readonly Source[];
   models: readonly string[];
+  images: readonly Image[];
   ownUsage: Usage;
   /** With the children's. */
   usage: Usage;
@@ -130,15 +195,29 @@ export function stepOf(state: RunState, event: { step: number }): Step {
   return step;
 }
 
-/** A step refers only to its own results, to the site, and to what a variable holds at that moment. */
+function* seenValues(state: RunState, { input, arrivals = [], fork }: Step): Generator<Sourced | undefined> {
+  yield input;
+  yield* state.variables.values();
+  const ofActivation = (fork === undefined ? undefined : state.forks.get(fork)?.outputs.values()) ?? [];
+  for (const givens of [arrivals, ofActivation, state.outputs.values()]) for (const { output } of givens) yield output;
+}
+
+/** A step refers only to its own results and arguments, to the run's start, and to what variables and nodes hold at that moment. */
 export function resolve(state: RunState, step: Step, ref: Ref): Json {
-  const result = step.results.find(({ seq }) => seq === ref.seq);
+  const result = step.results.findLast(({ seq }) => seq === ref.seq);
   if (result) return valueAt(result.data, ref.path);
-  if (ref.seq === SITE_REF.seq && ref.path[0] === SITE_REF.path[0]) return valueAt(state.start.data, ref.path);
-  for (const { value, ref: known } of state.variables.values()) {
-    if (known.seq === ref.seq && known.path.every((key, index) => key === ref.path[index])) return value;
+  if (ref.seq === 1) return valueAt(state.start.data, ref.path);
+  for (const known of seenValues(state, step)) {
+    if (known?.ref.seq === ref.seq && known.ref.path.every((key, index) => key === ref.path[index]))
+      return valueAt(known.value, ref.path.slice(known.ref.path.length));
   }
   throw new Error(`Step ${step.id} refers to event ${ref.seq}, which it cannot see`);
+}
+
+/** The run as a step sees it: a tool's only variables are its arguments. */
+export function seenBy(state: RunState, id: number): RunState {
+  const step = state.steps.get(id);
+  return step?.parent === undefined ? state : { ...state, variables: new Map(fieldsOf(step.input)) };
 }
 
 export const withStep = ({ steps }: RunState, step: Step): Partial<RunState> => ({

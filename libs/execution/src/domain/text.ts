@@ -1,6 +1,6 @@
 import type { Json } from '#kernel';
 
-/** A place in the payload of an earlier event of the same run. It always holds the value itself, never another reference. */
+/** A place in the payload of an earlier event of the same run. `output` and `arguments` are first put together from their own parts. */
 export interface Ref {
   seq: number;
   path: (string | number)[];
@@ -18,15 +18,24 @@ export interface Sourced<T extends Json = Json> {
 export type Resolve = (ref: Ref) => Json;
 
 /** Up to this length the text takes less room than a reference to it. */
-const LONGEST_COPY = 48;
+export const LONGEST_COPY = 48;
 
 export function asText(value: Json, escape?: 'json'): string {
   const text = typeof value === 'string' ? value : JSON.stringify(value);
   return escape ? JSON.stringify(text).slice(1, -1) : text;
 }
 
+let lastParsed: { text: string; value: unknown } | undefined;
+
+/** A path that goes on within a text reads it as JSON: that is how a tool call's arguments are stored. */
+function opened(inner: unknown): Record<string | number, unknown> {
+  if (typeof inner !== 'string') return inner as Record<string | number, unknown>;
+  if (lastParsed?.text !== inner) lastParsed = { text: inner, value: JSON.parse(inner) };
+  return lastParsed.value as Record<string | number, unknown>;
+}
+
 export function valueAt(payload: unknown, path: Ref['path']): Json {
-  return path.reduce((inner, key) => (inner as Record<string | number, unknown>)[key], payload) as Json;
+  return path.reduce((inner, key) => opened(inner)[key], payload) as Json;
 }
 
 export function join(parts: readonly Part[], resolve: Resolve): string {

@@ -2,6 +2,8 @@
 import type { Source, Usage } from '../contract/index.js';
 import type { RunState } from './state.js';
 
+export const NO_USAGE: Usage = { inputTokens: null, outputTokens: null };
+
 export function plus(usage: Usage, more: Partial<Usage>): Usage {
   const sum = (a: number | null, b: number | null = null): number | null => (b === null ? a : (a ?? 0) + b);
   return {
@@ -15,15 +17,19 @@ export function withTokens(state: RunState, tokens: Partial<Usage>): Partial<Run
 }
 
 /** Each version of a document once, with its best score. */
-export function withSources(state: RunState, found: readonly Source[]): Partial<RunState> {
+export function bestSources(found: readonly Source[]): Source[] {
   const best = new Map<string, Source>();
-  for (const { document, version, title, url, score, page, section, site } of [...state.sources, ...found]) {
+  for (const { document, version, title, url, score, page, section, site } of found) {
     const key = `${site ?? ''} ${version} ${document}`;
     if (score > (best.get(key)?.score ?? -Infinity))
       best.set(key, { document, version, title, url, score, page, section, site });
   }
-  return { sources: [...best.values()] };
+  return [...best.values()];
 }
+
+export const withSources = (state: RunState, found: readonly Source[]): Partial<RunState> => ({
+  sources: bestSources([...state.sources, ...found]),
+});
 
 export const withModels = (state: RunState, used: string[]): Partial<RunState> => ({
   models: [...new Set([...state.models, ...used])],

@@ -1,8 +1,8 @@
 import type { Page } from '#kernel';
 import { EVENT_COLUMNS, payloadFault, type EventRow, type Transaction } from '#platform';
 import type { RunEventView } from '../contract/index.js';
-import { viewOf } from '../domain/event-view.js';
-import { asText, valueAt, type Resolve } from '../domain/text.js';
+import { referredBy, resolverOf, viewOf } from '../domain/event-view.js';
+import { asText, type Resolve } from '../domain/text.js';
 import { toEvent, type RunRow } from './run-rows.js';
 
 /** Pages end early at about this size, since references can make a small event read as a large one. */
@@ -35,33 +35,49 @@ function readableView(row: Row, resolve: Resolve): ReturnType<typeof viewOf> {
   }
 }
 
-/** The payloads that these events refer to, by run and sequence number. */
-async function readReferred(tx: Transaction, rows: Row[]): Promise<Map<string, () => unknown>> {
-  const wanted = new Map<string, [string, number]>();
-  for (const row of rows) {
-    readableView(row, ({ seq }) => {
-      wanted.set(`${row.run} ${seq}`, [row.run, seq]);
-      return '';
-    });
+function referredTo(row: Row): number[] {
+  try {
+    return payloadFault(row) ? [] : referredBy(toEvent(row));
+  } catch {
+    return [];
   }
-  if (wanted.size === 0) return new Map();
-  const found = await tx.query<Row>(
-    `SELECT e.* FROM unnest($2::uuid[], $3::int[]) AS wanted (id, n), LATERAL (
-       SELECT run, ${EVENT_COLUMNS} FROM execution.events WHERE tenant = $1 AND run = wanted.id AND seq = wanted.n LIMIT 1
-     ) e`,
-    [tx.tenant, [...wanted.values()].map(([run]) => run), [...wanted.values()].map(([, seq]) => seq)],
-  );
-  return new Map(
-    found
-      .filter((row) => !payloadFault(row))
-      .map(({ run, seq, payload }) => {
-        let parsed: unknown;
-        return [`${run} ${seq}`, (): unknown => (parsed ??= JSON.parse(payload ?? 'null'))];
-      }),
-  );
 }
 
-/** A page of events for each run, in two statements however many runs there are. */
+/** For each run, what follows references from these events, and on from the events that they lead to. */
+async function resolversFor(tx: Transaction, rows: Row[]): Promise<(run: string) => Resolve> {
+  const known = new Map<string, Row | undefined>(rows.map((row) => [`${row.run} ${row.seq}`, row]));
+  for (let newest = rows; newest.length > 0;) {
+    const wanted: [string, number][] = [];
+    for (const row of newest) {
+      for (const seq of referredTo(row)) {
+        if (!known.has(`${row.run} ${seq}`)) wanted.push([row.run, seq]);
+        known.set(`${row.run} ${seq}`, known.get(`${row.run} ${seq}`));
+      }
+    }
+    if (wanted.length === 0) break;
+    newest = await tx.query<Row>(
+      `SELECT e.* FROM unnest($2::uuid[], $3::int[]) AS wanted (id, n), LATERAL (
+         SELECT run, ${EVENT_COLUMNS} FROM execution.events WHERE tenant = $1 AND run = wanted.id AND seq = wanted.n LIMIT 1
+       ) e`,
+      [tx.tenant, wanted.map(([run]) => run), wanted.map(([, seq]) => seq)],
+    );
+    for (const row of newest) known.set(`${row.run} ${row.seq}`, row);
+  }
+  const resolvers = new Map<string, Resolve>();
+  return (run) => {
+    const resolve =
+      resolvers.get(run) ??
+      resolverOf((seq) => {
+        const row = known.get(`${run} ${seq}`);
+        if (!row || payloadFault(row)) throw new Error(`Event ${seq} cannot be read`);
+        return toEvent(row);
+      });
+    resolvers.set(run, resolve);
+    return resolve;
+  };
+}
+
+/** A page of events for each run, in a few statements however many runs there are. */
 export async function readEventPages(
   tx: Transaction,
   runs: RunRow[],
@@ -70,13 +86,13 @@ export async function readEventPages(
 ): Promise<Map<string, Page<RunEventView>>> {
   const size = Math.ceil(PAGE_CHARACTERS / Math.max(runs.length, 1));
   const rows = await readRanges(tx, runs, after, limit, size);
-  const referred = await readReferred(tx, rows);
+  const resolverFor = await resolversFor(tx, rows);
   const pages = new Map(runs.map((run) => [run.id, { items: [] as RunEventView[], size: 0, head: run.headSeq }]));
   for (const row of rows) {
     const page = pages.get(row.run);
     if (!page || page.size >= size) continue;
-    const view = readableView(row, ({ seq, path }) => {
-      const value = valueAt(referred.get(`${row.run} ${seq}`)?.(), path);
+    const view = readableView(row, (ref) => {
+      const value = resolverFor(row.run)(ref);
       page.size += asText(value).length;
       return value;
     });

@@ -36,6 +36,8 @@ export interface PassageRequest {
   site?: SiteAccess;
   /** Search these together, apart from the library and with no blueprint. */
   dataSources: string[];
+  /** For each of the two, in place of five. */
+  limit?: number;
 }
 
 export interface FoundPassages {

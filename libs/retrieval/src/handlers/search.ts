@@ -40,10 +40,18 @@ export class SearchHandlers {
   }
 
   @Answers(findPassages)
-  async forNode({ tenant, user: id, query, library, site, dataSources }: PassageRequest): Promise<FoundPassages> {
+  async forNode({
+    tenant,
+    user: id,
+    query,
+    library,
+    site,
+    dataSources,
+    limit = NODE_RESULTS,
+  }: PassageRequest): Promise<FoundPassages> {
     const user = await this.questions.ask(currentUser, { tenant, id });
     if (!user) throw new RunledgerError('forbidden', `The user ${id} was deleted, so nothing is searched for them`);
-    const bounds = { limit: NODE_RESULTS, minScore: CUT_OFF };
+    const bounds = { limit, minScore: CUT_OFF };
     const places = [
       ...(library && !site ? [{ ...bounds, blueprint: library.blueprint, dataSources: [] }] : []),
       ...(dataSources.length > 0 ? [{ ...bounds, dataSources }] : []),

@@ -4,6 +4,7 @@ export * from './drafts.js';
 export * from './expression.js';
 export * from './nodes.js';
 export * from './palette.js';
+export * from './params.js';
 export * from './people.js';
 export * from './plan.js';
 export * from './publication.js';

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { Code, JsonObject, LIMITS } from '#kernel';
+import { BUILT_IN_TOOLS } from './params.js';
 import { Assignees, type Action, type Timer } from './people.js';
 
 export const Variable = z.object({ name: z.string().min(1), type: z.enum(['string', 'json']).default('string') });
@@ -25,6 +26,15 @@ const ModelSettings = z.object({
   tools: z.array(z.object({ externalReferenceCode: z.string(), type: z.string() })).default([]),
   model: z.string().optional(),
 });
+
+const WithParams = z.object({
+  params: JsonObject.optional().describe('Text in them may refer to what earlier nodes gave: {{ @node.field }}'),
+});
+const Giving = WithParams.extend({
+  outputVariables: Variables.describe('Each takes the field of its name from the output'),
+});
+const ANY_NUMBER = { min: 0, max: Infinity } as const;
+const NONE = { min: 0, max: 0 } as const;
 
 interface NodeDefinition {
   title: string;
@@ -109,11 +119,43 @@ export const NODE_TYPES = {
   },
   agent: {
     title: 'AI Hub Agent',
-    settings: z.object({ agent: Code, timeout: timeout(120_000, LIMITS.longestWaitMs) }),
+    settings: z.object({
+      agent: Code,
+      timeout: timeout(120_000, LIMITS.longestWaitMs),
+      inputVariables: z.array(Variable).optional().describe('As a tool: its arguments; by default `request`'),
+    }),
     incoming: 'required',
     exits: { min: 1, max: 1 },
+  },
+  'ai-agent': {
+    title: 'Group',
+    settings: Giving.extend({
+      params: z.unknown().optional().meta({ type: 'object', description: 'Any; they are never forwarded' }),
+      workflow: JsonObject.optional(),
+    }),
+    incoming: 'required',
+    exits: ANY_NUMBER,
+  },
+  'agent-input': { title: 'Agent Input', settings: Giving, incoming: 'none', exits: { min: 1, max: Infinity } },
+  'agent-output': { title: 'Agent Output', settings: Giving, incoming: 'required', exits: NONE },
+  trigger: { title: 'Trigger', settings: Giving, incoming: 'none', exits: { min: 1, max: Infinity } },
+  response: { title: 'Response', settings: WithParams, incoming: 'required', exits: NONE },
+  'deep-agent': { title: 'Deep Agent', settings: Giving, incoming: 'any', exits: { min: 0, max: 1 } },
+  search: { title: 'Search', settings: Giving, incoming: 'any', exits: { min: 0, max: 1 } },
+  subagent: { title: 'Subagent', settings: WithParams, incoming: 'none', exits: NONE },
+  'mcp-server': { title: 'MCP Server', settings: WithParams, incoming: 'none', exits: NONE },
+  tool: {
+    title: 'Tool',
+    settings: WithParams.extend({ tool: z.enum(BUILT_IN_TOOLS).optional() }),
+    incoming: 'none',
+    exits: NONE,
   },
 } as const satisfies Record<string, NodeDefinition>;
 
 export type NodeType = keyof typeof NODE_TYPES;
+/** A group is dissolved when the plan is built. */
+export type RunnableType = Exclude<NodeType, 'ai-agent'>;
 export type SettingsOf<T extends NodeType> = z.output<(typeof NODE_TYPES)[T]['settings']>;
+
+/** In a group or a node graph these take one exit, and every other node all of its. */
+export const CHOOSING_TYPES: ReadonlySet<NodeType> = new Set(['condition', 'ai-decision', 'task']);

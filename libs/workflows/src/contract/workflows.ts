@@ -59,7 +59,13 @@ export type Publication = z.infer<typeof Publication>;
 export const PlanOutline = z
   .object({
     nodes: z.array(z.object({ id: z.string(), type: z.string() })),
-    transitions: z.array(z.object({ from: z.string(), to: z.string() })),
+    transitions: z.array(
+      z.object({
+        from: z.string(),
+        to: z.string(),
+        kind: z.string().optional().describe('`tool` or `subagent`, where it attaches'),
+      }),
+    ),
   })
   .meta({ id: 'Plan' });
 export type PlanOutline = z.infer<typeof PlanOutline>;

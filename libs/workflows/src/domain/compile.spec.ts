@@ -48,14 +48,8 @@ it('reports every error at once, by label and with the id', () => {
   expect(errors.at(-1)).toMatchObject({ message: expect.stringMatching(/^The Fetch node /), field: 'timeout' });
 });
 
-it('refuses by name what is not supported yet, and nothing more', () => {
-  expect(compile(inARow({ id: 'x', type: 'trigger', assignees: {} }), undefined)).toMatchObject({
-    errors: [{ message: 'The x node has the type "trigger", which is not supported yet' }],
-    warnings: [],
-  });
-  expect(codesOf({ ...inARow(), transitions: [{ from: 'start', to: 'end', kind: 'tool' }] })).toEqual([
-    'unsupported-transition-kind',
-  ]);
+it('refuses a type or a kind of transition that it does not know', () => {
+  expect(codesOf({ ...inARow(), transitions: [{ from: 'start', to: 'end', kind: 'skill' }] })).toEqual(['invalid-transition']);
   expect(codesOf(inARow({ id: 'x', type: 'constructor' }))).toEqual(['unknown-node-type']);
 });
 

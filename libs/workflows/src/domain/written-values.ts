@@ -16,6 +16,7 @@ export const JSON_SETTINGS: ReadonlySet<string> = new Set([
   'rag',
   'tools',
   'params',
+  'workflow',
   'actions',
   'assignees',
   'timers',

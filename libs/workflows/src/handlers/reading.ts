@@ -78,7 +78,13 @@ export class ReadingHandlers {
     const { nodes, transitions } = plan ?? planOfDraft(workflow.definition);
     return {
       nodes: nodes.map(({ id, type }) => ({ id, type })),
-      transitions: transitions.map(({ from, to }) => ({ from, to })),
+      transitions: [
+        ...transitions.filter(({ ordersOnly }) => !ordersOnly).map(({ from, to }) => ({ from, to })),
+        ...nodes.flatMap(({ id: from, subagents = [], tools = [] }) => [
+          ...subagents.map((to) => ({ from, to, kind: 'subagent' })),
+          ...tools.map((to) => ({ from, to, kind: 'tool' })),
+        ]),
+      ],
     };
   }
 

@@ -1,11 +1,12 @@
-import { stepOf, withStep, type RunState } from '../state.js';
+import { seenBy, stepOf, withStep, type RunState } from '../state.js';
 import { plus, withModels, withSources } from '../totals.js';
 import type { HubInput, HubRequested } from './events.js';
 import { afterReport, requested } from './hub-call.js';
 
 export function afterHub(state: RunState, event: HubRequested | HubInput, seq: number): Partial<RunState> {
   const step = stepOf(state, event);
-  if (event.type === 'HubRequested') return withStep(state, { ...step, hub: requested(state, event, seq) });
+  if (event.type === 'HubRequested')
+    return withStep(state, { ...step, hub: requested(seenBy(state, step.id), event, seq) });
   const { hub } = step;
   if (!hub) throw new Error(`Step ${step.id} has asked no hub`);
   switch (event.type) {

@@ -1,6 +1,6 @@
 import type { Passage } from '#contract/retrieval';
-import type { ModelRequest, Request } from '../events.js';
-import { resultOf, type Result } from '../state.js';
+import type { ModelRequest, Request, TurnRef } from '../events.js';
+import { resultOf, type Result, type Step } from '../state.js';
 import { Composition, type Part } from '../text.js';
 import type { StepContext } from './executor.js';
 import { substitute } from './substitution.js';
@@ -32,7 +32,7 @@ function tagFor(passages: readonly Passage[]): string {
   return tag;
 }
 
-function quoted(found: Extract<Result, { type: 'SearchCompleted' }> | undefined): Composition {
+export function quoted(found: Extract<Result, { type: 'SearchCompleted' }> | undefined): Composition {
   const text = new Composition();
   if (!found || found.data.passages.length === 0) return text;
   const tag = tagFor(found.data.passages);
@@ -45,12 +45,20 @@ function quoted(found: Extract<Result, { type: 'SearchCompleted' }> | undefined)
   return text.literal(END_OF_PASSAGES);
 }
 
-/** The next request of a node that asks a model: first its search, if it has one, then the question with what was found. */
+export function historyOf(step: Step): TurnRef[] | undefined {
+  const turns = resultOf(step, 'HistoryLoaded')?.data.turns;
+  return turns?.length ? turns : undefined;
+}
+
+/** The next request of a node that asks a model: first its chat's history and its search, if it has them, then the question with what was found. */
 export function consult({ node, state, step }: Context, tools?: ModelRequest<Part[]>['tools']): Request {
   const { prompt, userMessage, inputVariables, rag, model } = node.settings;
   const retriever = rag?.contentRetriever;
   const library = retriever?.key === LIBRARY_KEY ? { blueprint: retriever.blueprintExternalReferenceCode } : null;
   const { dataSources = [] } = state.start.data;
+  const { chat } = state.start.facts;
+  if (chat !== undefined && step.parent === undefined && !resultOf(step, 'HistoryLoaded'))
+    return { type: 'HistoryRequested', data: { chat } };
   const found = resultOf(step, 'SearchCompleted');
   if (!found && (library || dataSources.length > 0)) {
     const query = substitute(userMessage, inputVariables, state).parts;
@@ -61,5 +69,5 @@ export function consult({ node, state, step }: Context, tools?: ModelRequest<Par
   const user = substitute(userMessage, inputVariables, state, quoted(found)).parts;
   const messages: ModelRequest<Part[]>['messages'] = [{ role: 'user', content: user }];
   if (system.length > 0) messages.unshift({ role: 'system', content: system });
-  return { type: 'ModelRequested', data: { model, messages, tools } };
+  return { type: 'ModelRequested', data: { model, history: historyOf(step), messages, tools } };
 }

@@ -1,11 +1,15 @@
-import type { NodeType, PlanNode, PlanTransition, Variable } from '#contract/workflows';
-import type { ChosenBy, Completion, Request } from '../events.js';
-import type { HubRequested } from '../hub/events.js';
-import type { PeopleDecision } from '../people/events.js';
+import type { PlanNode, PlanTransition, RunnableType, Variable } from '#contract/workflows';
+import type { ChosenBy, Completion, Decision, Request } from '../events.js';
+import { NodeFailure } from '../failure.js';
+import type { Graph } from '../graph.js';
 import type { RunState, Step } from '../state.js';
 import type { Ref } from '../text.js';
+import type { Made } from '../values.js';
 
-export interface StepContext<T extends NodeType = NodeType> {
+export { NodeFailure };
+
+export interface StepContext<T extends RunnableType = RunnableType> {
+  graph: Graph;
   node: PlanNode<T>;
   exits: readonly PlanTransition[];
   state: RunState;
@@ -13,23 +17,17 @@ export interface StepContext<T extends NodeType = NodeType> {
 }
 
 /** A step is done. With no exit its branch ends. */
-export type Leaving = Completion & ({ exit: PlanTransition | undefined; chosenBy?: ChosenBy } | { everyExit: true });
+export interface Leaving extends Omit<Completion, 'output'> {
+  exit: PlanTransition | undefined;
+  chosenBy?: ChosenBy;
+  output?: Made;
+}
 
-/** A step asks the world for something, records something for people or a hub, waits for them (no event), or is done. */
-export type Move = { request: Request } | { event: PeopleDecision | HubRequested | undefined } | Leaving;
+/** A step asks the world for something, records something, waits for people, a hub or its tools (no event), or is done. */
+export type Move = { request: Request } | { event: Decision | undefined } | Leaving;
 
 /** Says what a step does next, given its results so far. Retries, time-outs and cancellation are the engine's. */
-export type Executor<T extends NodeType> = (context: StepContext<T>) => Move;
-
-/** Thrown by an executor to fail its node. */
-export class NodeFailure extends Error {
-  constructor(
-    readonly code: string,
-    cause: string,
-  ) {
-    super(cause);
-  }
-}
+export type Executor<T extends RunnableType> = (context: StepContext<T>) => Move;
 
 export function defaultExit(exits: readonly PlanTransition[]): PlanTransition | undefined {
   const exit = exits.find((transition) => transition.default);
@@ -41,3 +39,8 @@ export function defaultExit(exits: readonly PlanTransition[]): PlanTransition | 
 export function finish(exits: readonly PlanTransition[], [output]: readonly Variable[], from: Ref): Move {
   return { exit: defaultExit(exits), variables: output && [{ name: output.name, from }] };
 }
+
+export const giving = ({ exits }: Pick<StepContext, 'exits'>, output: Made): Move => ({
+  exit: defaultExit(exits),
+  output,
+});

@@ -6,6 +6,7 @@ import { distinct, LIMITS, RunledgerError } from '#kernel';
 import { isUnavailable, Log, Questions } from '#platform';
 import { failed, type CallEffect } from '../../domain/effects.js';
 import type { ChildRequest, Outcome, SearchRequest } from '../../domain/events.js';
+import { seenBy } from '../../domain/state.js';
 import type { NewRun } from '../commit.js';
 import { Models } from '../models/models.js';
 import { RunStarter } from '../run-starter.js';
@@ -66,6 +67,13 @@ export class Performer {
         return { outcome: await this.http.call(request.data, attempt) };
       case 'ChildRequested':
         return this.startChild(request.data, node, step, attempt);
+      case 'McpToolsRequested':
+      case 'McpToolCalled':
+        return { outcome: failed('not-supported', 'MCP servers cannot be called yet') };
+      case 'ImageRequested':
+        return { outcome: failed('not-supported', 'Images cannot be made yet') };
+      case 'HistoryRequested':
+        return { outcome: failed('not-supported', 'There are no chats yet') };
       case 'DelegateCalled':
       case 'ExpressionRequested':
         throw new Error('The engine works this out itself');
@@ -106,7 +114,7 @@ export class Performer {
       inputFor: (agent) => {
         const values =
           inputs?.map(({ name, text }) => [name, text] as const) ??
-          [...state.variables].map(([name, { value }]) => [name, value] as const);
+          [...seenBy(state, step).variables].map(([name, { value }]) => [name, value] as const);
         return Object.fromEntries(values.filter(([name]) => agent?.inputVariables.includes(name)));
       },
       labels: data.labels,

@@ -3,7 +3,7 @@ import type { Dispatcher } from 'undici';
 import { excerpt, redacted } from '#contract/identity';
 import { LIMITS, messageOf } from '#kernel';
 import { failed } from '../../domain/effects.js';
-import type { ModelRequest, Outcome } from '../../domain/events.js';
+import type { Message, ModelRequest, Outcome } from '../../domain/events.js';
 import type { Attempt } from '../effects/attempt.js';
 import { mayPass, retryAfterMs } from '../effects/refusals.js';
 import { ReplyGatherer, type Chunk } from './reply-gatherer.js';
@@ -43,6 +43,23 @@ function outcomeOf(gathered: ReplyGatherer): Outcome {
     };
   }
   return { type: 'ModelReplied', facts, data: reply };
+}
+
+function messageParam({
+  role,
+  content,
+  toolCalls,
+  toolCallId = '',
+  echo,
+}: Message<string>): OpenAI.ChatCompletionMessageParam {
+  if (role === 'tool') return { role, content, tool_call_id: toolCallId };
+  if (role !== 'assistant') return { role, content };
+  return {
+    ...echo,
+    role,
+    content,
+    tool_calls: toolCalls?.map(({ id, ...call }) => ({ id, type: 'function', function: call })),
+  };
 }
 
 /** One OpenAI-compatible server, spoken to in Chat Completions. Each call is a single attempt. */
@@ -101,7 +118,7 @@ export class ChatServer {
   ): Promise<AsyncIterable<Chunk> | Chunk[]> {
     const body: OpenAI.ChatCompletionCreateParamsStreaming = {
       model,
-      messages,
+      messages: messages.map(messageParam),
       tools: tools?.map((tool) => ({ type: 'function', function: tool })),
       stream: true,
       stream_options: this.asksForUsage ? { include_usage: true } : undefined,

@@ -1,29 +1,20 @@
 import { isObject, LIMITS, Roles, type JsonObject } from '#kernel';
-import { NODE_TYPES, type NodeType } from '../../contract/index.js';
+import { NODE_TYPES, snakeCase, type NodeType } from '../../contract/index.js';
 import { causeOf, clip, type Findings, type NodeFindings } from '../findings.js';
 import type { ModelNode, ModelTransition, WorkflowModel } from '../model.js';
 import { isBlank } from '../written-values.js';
 
-/** Types of the language that cannot run yet. One leaves this list when it enters NODE_TYPES. */
-const LATER_TYPES: ReadonlySet<unknown> = new Set([
-  ...['ai-agent', 'agent-input', 'agent-output'],
-  ...['deep-agent', 'subagent', 'mcp-server', 'search', 'tool', 'trigger', 'response'],
-]);
-
 const WORKFLOW_FIELDS = new Set(['nodes', 'transitions', 'roles', 'name', 'description', 'liferay']);
-const NODE_FIELDS = new Set(['id', 'type', 'label', 'position']);
+const NODE_FIELDS = new Set(['id', 'type', 'label', 'description', 'position']);
 const TRANSITION_FIELDS = new Set(['from', 'to', 'name', 'label', 'default', 'kind', 'liferay']);
 
 const isText = (value: unknown): value is string => typeof value === 'string' && !isBlank(value);
 
 function readType(type: unknown, report: NodeFindings): NodeType | undefined {
-  if (isText(type) && Object.hasOwn(NODE_TYPES, type)) return type as NodeType;
-  if (LATER_TYPES.has(type)) {
-    report.error('unsupported-node-type', `has the type "${String(type)}", which is not supported yet`, 'type');
-  } else {
-    const fault = isText(type) ? `has the unknown type "${clip(type)}"` : 'must have a type';
-    report.error('unknown-node-type', `${fault}; use one of ${Object.keys(NODE_TYPES).join(', ')}`, 'type');
-  }
+  const name = isText(type) ? snakeCase(type).replaceAll('_', '-') : '';
+  if (Object.hasOwn(NODE_TYPES, name)) return name as NodeType;
+  const fault = isText(type) ? `has the unknown type "${clip(type)}"` : 'must have a type';
+  report.error('unknown-node-type', `${fault}; use one of ${Object.keys(NODE_TYPES).join(', ')}`, 'type');
   return undefined;
 }
 
@@ -43,7 +34,8 @@ function readNode(entry: unknown, index: number, findings: Findings): ModelNode[
     report.warn('invalid-position', 'has a position without the numbers x and y, which is ignored', 'position');
   }
   const fields = new Map(Object.entries(entry).filter(([name]) => !NODE_FIELDS.has(name)));
-  return [{ id, label, type: readType(entry.type, report), fields }];
+  const description = isText(entry.description) ? entry.description.trim() : undefined;
+  return [{ id, label, description, type: readType(entry.type, report), fields }];
 }
 
 function readTransition(entry: unknown, index: number, findings: Findings): ModelTransition[] {
@@ -76,14 +68,13 @@ function readTransition(entry: unknown, index: number, findings: Findings): Mode
   if (typeof entry.default !== 'boolean' && !isBlank(entry.default)) {
     findings.error('invalid-transition', `${subject} must have true or false as its "default"`, at('default'));
   }
-  if (!isBlank(entry.kind)) {
-    const message = `${subject} has a "kind", but attached tools and subagents are not supported yet`;
-    findings.error('unsupported-transition-kind', message, at('kind'));
-  }
+  const kind = entry.kind === 'tool' || entry.kind === 'subagent' ? entry.kind : undefined;
+  if (!kind && !isBlank(entry.kind))
+    findings.error('invalid-transition', `${subject} must have "tool" or "subagent" as its "kind"`, at('kind'));
   for (const field of Object.keys(entry).filter((key) => !TRANSITION_FIELDS.has(key))) {
     findings.warn('unknown-field', `${subject} has the unknown field "${clip(field)}", which is ignored`, at(field));
   }
-  return [{ from, to, name, label, path, default: entry.default === true }];
+  return [{ from, to, name, label, path, kind, default: entry.default === true }];
 }
 
 function readList(definition: JsonObject, field: 'nodes' | 'transitions', findings: Findings): unknown[] | undefined {

@@ -1,5 +1,5 @@
 import { Code, LIMITS } from '#kernel';
-import { NODE_TYPES, type NodeType } from '../../contract/index.js';
+import { CHOOSING_TYPES, NODE_TYPES, type NodeType } from '../../contract/index.js';
 import { causeOf, clip, nameOf, type Findings, type NodeFindings } from '../findings.js';
 import type { Graph } from '../graph.js';
 import { checkForks } from './forks.js';
@@ -10,6 +10,7 @@ const WITHOUT_DEFAULT: Partial<Record<NodeType, ['error' | 'warn', string]>> = {
   state: ['error', 'it cannot choose one'],
   join: ['error', 'it cannot choose one'],
   'join-xor': ['error', 'it cannot choose one'],
+  'ai-agent': ['error', 'it cannot choose one'],
   service: ['warn', 'it fails unless its delegate names one'],
   'ai-decision': ['warn', 'it fails unless the model names one'],
 };
@@ -36,7 +37,7 @@ function checkStartAndEnd(graph: Graph, findings: Findings): void {
 }
 
 /** An id goes into event headers, so it follows the rules of a code. */
-function checkId(id: string, report: NodeFindings): void {
+export function checkId(id: string, report: NodeFindings): void {
   const { error } = Code.safeParse(id);
   if (id.length > LIMITS.nameLength) {
     report.error('node-id-too-long', `name exceeds the length limit of ${LIMITS.nameLength} characters`, 'id');
@@ -45,11 +46,15 @@ function checkId(id: string, report: NodeFindings): void {
   }
 }
 
-function checkConnections(graph: Graph, id: string, type: NodeType, report: NodeFindings): void {
-  const { incoming, exits: allowed } = NODE_TYPES[type];
+function checkConnections(graph: Graph, id: string, type: NodeType, isAcyclic: boolean, report: NodeFindings): void {
+  const { incoming, exits: own } = NODE_TYPES[type];
+  // Where all successors start, only a node that chooses among them, or has none, is held to a number.
+  const takesAll = isAcyclic && !CHOOSING_TYPES.has(type) && own.max > 0;
+  const allowed = takesAll ? { min: 0, max: Infinity } : own;
   const entered = graph.entriesOf(id).length > 0;
   if (incoming === 'none' && entered) report.error('incoming-not-allowed', 'cannot have an incoming transition');
-  if (incoming === 'required' && !entered) report.error('no-incoming', 'must have an incoming transition');
+  if (incoming === 'required' && !entered && !isAcyclic)
+    report.error('no-incoming', 'must have an incoming transition');
 
   const exits = graph.exitsOf(id).length;
   if (exits < allowed.min) {
@@ -64,7 +69,7 @@ function checkConnections(graph: Graph, id: string, type: NodeType, report: Node
     report.error('multiple-defaults', 'cannot have more than one default transition');
 
   const consequence = WITHOUT_DEFAULT[type];
-  if (consequence && exits > 1 && !graph.defaultOf(id)) {
+  if (consequence && !takesAll && exits > 1 && !graph.defaultOf(id)) {
     const [severity, result] = consequence;
     report[severity]('no-default', `has several outgoing transitions and no default, so ${result}`);
   }
@@ -87,8 +92,8 @@ function checkTransitionEnds(graph: Graph, findings: Findings): void {
 }
 
 /** The rules on how nodes are named and connected. The wording is Liferay's wherever it has the rule. */
-export function checkFlow(graph: Graph, findings: Findings): void {
-  checkStartAndEnd(graph, findings);
+export function checkFlow(graph: Graph, isAcyclic: boolean, findings: Findings): void {
+  if (!isAcyclic) checkStartAndEnd(graph, findings);
   for (const node of graph.model.nodes) {
     if (graph.nodes.get(node.id) !== node) {
       findings.error('duplicate-node', `Duplicate node ${nameOf(node)}`, { node: node.id, field: 'id' });
@@ -96,9 +101,9 @@ export function checkFlow(graph: Graph, findings: Findings): void {
     }
     const report = findings.about(node);
     checkId(node.id, report);
-    if (node.type) checkConnections(graph, node.id, node.type, report);
+    if (node.type) checkConnections(graph, node.id, node.type, isAcyclic, report);
     checkExitNames(graph, node.id, report);
   }
   checkTransitionEnds(graph, findings);
-  checkForks(graph, findings);
+  if (!isAcyclic) checkForks(graph, findings);
 }

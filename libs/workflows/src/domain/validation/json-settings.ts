@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { Code, isObject, LIMITS } from '#kernel';
-import { Variable } from '../../contract/index.js';
+import { IMAGE_TOOL, Variable, type SettingsOf } from '../../contract/index.js';
 import { causeOf, clip, type NodeFindings } from '../findings.js';
+import type { ModelNode } from '../model.js';
 import { isBlank, trimmed } from '../written-values.js';
 
 const LIBRARY_RETRIEVER = 'liferay';
-const IMAGE_TOOL = 'L_IMAGE_GENERATION';
 
 /** `fromJsonText` leaves text that does not parse as it is. */
 const faultIn = (value: unknown, error: z.ZodError): string =>
@@ -66,17 +66,26 @@ export function readRag(value: unknown, report: NodeFindings, field: string): un
   return undefined;
 }
 
-/** No tool is available yet. None enters the plan, so a published version will not begin to use one later. */
-export function readTools(value: unknown, report: NodeFindings, field: string): [] {
+/** An ignored tool does not enter the plan, so a published version will not begin to use it later. */
+export function readTools(
+  value: unknown,
+  report: NodeFindings,
+  field: string,
+  { type }: ModelNode,
+): SettingsOf<'llm'>['tools'] {
   if (!Array.isArray(value)) {
     if (!isBlank(value)) report.warn('ignored-tool', `ignores its "${field}", which is not a JSON list`, field);
     return [];
   }
-  for (const [index, tool] of value.entries()) {
-    const code = isObject(tool) ? tool.externalReferenceCode : undefined;
+  const codes = value.map((tool) => (isObject(tool) ? trimmed(tool.externalReferenceCode) : undefined));
+  for (const [index, code] of codes.entries()) {
+    if (code === IMAGE_TOOL && type === 'llm') continue;
     const name = typeof code === 'string' ? `"${clip(code)}"` : `at ${field}[${index}]`;
-    const reason = code === IMAGE_TOOL ? 'is not available yet' : 'is unknown';
-    report.warn('ignored-tool', `ignores the tool ${name}, which ${reason}`, field);
+    report.warn(
+      'ignored-tool',
+      `ignores the tool ${name}, which ${code === IMAGE_TOOL ? 'works on LLM nodes only' : 'is unknown'}`,
+      field,
+    );
   }
-  return [];
+  return type === 'llm' && codes.includes(IMAGE_TOOL) ? [{ externalReferenceCode: IMAGE_TOOL, type: 'tool' }] : [];
 }

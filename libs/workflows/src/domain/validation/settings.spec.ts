@@ -38,7 +38,6 @@ describe('an LLM node', () => {
   });
 
   it.each([
-    [[{ externalReferenceCode: 'L_IMAGE_GENERATION', type: 'tool' }]],
     [[{ externalReferenceCode: 'OTHER', type: 'tool' }]],
     [[7]],
     ['[{'],

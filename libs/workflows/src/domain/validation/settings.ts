@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import { isObject } from '#kernel';
-import { NODE_TYPES, type NodeType, type SettingsOf } from '../../contract/index.js';
+import { NODE_TYPES, type RunnableType, type SettingsOf } from '../../contract/index.js';
 import { causeOf, clip, type NodeFindings } from '../findings.js';
 import type { ModelNode, ModelTransition } from '../model.js';
 import { fromJsonText, isBlank, JSON_SETTINGS, trimmed } from '../written-values.js';
@@ -11,7 +11,7 @@ import { checkAssignees, readActions, readTimers } from './people.js';
 import { checkUrl } from './url.js';
 
 type Intersection<U> = (U extends unknown ? (value: U) => void : never) extends (value: infer I) => void ? I : never;
-type Shapes = Intersection<{ [T in NodeType]: Partial<SettingsOf<T>> }[NodeType]>;
+type Shapes = Intersection<{ [T in RunnableType]: Partial<SettingsOf<T>> }[RunnableType]>;
 
 /** The settings that passed their schema. A name means the same on every type that has it. */
 export type Settings = { [Name in keyof Shapes]: Shapes[Name] };

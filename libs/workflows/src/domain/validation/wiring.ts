@@ -6,11 +6,14 @@ import type { CheckedNode, Settings } from './settings.js';
 
 const inputsOf = ({ inputVariables = [] }: Settings): Set<string> => new Set(inputVariables.map(({ name }) => name));
 
+const writesAll = (type: CheckedNode['type']): boolean =>
+  type !== 'llm' && type !== 'http-request' && type !== 'service';
+
 function outputsOf({ type, settings }: CheckedNode): string[] {
   const names = (settings.outputVariables ?? []).map(({ name }) => name);
   return type === 'ai-decision'
     ? []
-    : type === 'task'
+    : writesAll(type)
       ? names
       : [...names.slice(0, 1), ...delegateWiring(settings).writes];
 }
@@ -45,7 +48,7 @@ function checkOutputs({ type, settings: { outputVariables = [] } }: CheckedNode,
       report.warn('decision-output', `${lost}: an AI Decision has no output variable`, 'outputVariables');
     } else if (name === SITE_URL_VARIABLE) {
       report.warn('reserved-output', `${lost}: it holds the connected site's address`, 'outputVariables');
-    } else if (index > 0 && type !== 'task') {
+    } else if (index > 0 && !writesAll(type)) {
       report.warn('extra-output-variable', `${lost}: only the first output variable is written`, 'outputVariables');
     }
   }
@@ -58,7 +61,7 @@ function checkInputs(graph: Graph, nodes: CheckedNode[], agentInputs: readonly s
   // What a called agent writes can change after publishing, and nothing is known of a node with a refused type.
   const unknowable = graph.after(nodes.filter(({ type }) => !type || type === 'agent').map(({ id }) => id));
 
-  for (const node of nodes.filter(({ id }) => !unknowable.has(id))) {
+  for (const node of nodes.filter(({ id }) => graph.nodes.has(id) && !unknowable.has(id))) {
     const reads = new Set([...inputsOf(node.settings), ...delegateWiring(node.settings).needs]);
     const needed = [...reads].filter((name) => !given.has(name));
     const sought = new Set(needed.filter((name) => written.has(name)));
