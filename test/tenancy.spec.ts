@@ -3,7 +3,7 @@ import { Client } from './support/client.js';
 import { cleanUpLater } from './support/cleanup.js';
 import { inARow } from './support/definitions.js';
 import { eventually } from './support/eventually.js';
-import { defineAgent, llmNode, runToEnd } from './support/runs.js';
+import { defineAgent, eventsOf, llmNode, runToEnd } from './support/runs.js';
 import { Server, type Admin } from './support/server.js';
 import { KEYS, onPostgres, postgresSql } from './support/store.js';
 
@@ -25,7 +25,12 @@ async function furnish(admin: Admin) {
   await admin.put('/v1/workflows/mine/draft', inARow());
   const run = await runToEnd(admin, 'mine', 'recipe', { labels: { claim: '1' } });
   await eventually(async () => (await admin.get('/v1/agents/mine/usage')).runs.completed === 1);
-  return { key: key.id, run: run.id };
+  const asking = { id: 'ask', type: 'task', assignees: { initiator: true }, actions: [{ notify: 'Hello' }] };
+  await admin.put('/v1/workflows/asking', inARow(asking));
+  await admin.post('/v1/runs', { workflow: 'asking', wait: 100 });
+  const [task] = (await admin.get('/v1/tasks')).items;
+  const { seq } = (await eventsOf(admin, run)).find(({ type }) => type === 'ModelRequested');
+  return { users: key.id, runs: run.id, 'agent-instances': run.id, tasks: task.id, seq };
 }
 
 beforeAll(async () => {
@@ -33,6 +38,9 @@ beforeAll(async () => {
   [first, second] = [await server.newTenant(), await server.newTenant()];
   ids = await furnish(first);
 });
+
+/** What an operation needs besides the name of its thing. */
+const BODIES = { copyAgent: { code: 'copy' }, commentOnTask: { text: 'Hi' } };
 
 /** Every operation of a tenant that names an existing thing, from the OpenAPI document, so that a new one is covered too. */
 async function operationsOnThings() {
@@ -43,7 +51,13 @@ async function operationsOnThings() {
       Object.entries<any>(methods)
         .filter(([method]) => method !== 'put')
         .map(([method, { operationId }]) => {
-          const known = { code: 'mine', version: 1, id: /^\/v1\/runs|agent-instances/.test(path) ? ids.run : ids.key };
+          const known = {
+            code: 'mine',
+            version: 1,
+            source: 'mine',
+            seq: ids.seq,
+            id: ids[path.split('/').find((part) => part in ids)!],
+          };
           const args = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => [name, known[name]]);
           return {
             name: operationId,
@@ -60,8 +74,9 @@ it("answers 404 for everything of another tenant's, over REST and GraphQL", asyn
   expect(operations.length).toBeGreaterThan(25);
   for (const { name, method, args, path } of operations) {
     if (method === 'GET') expect([name, (await first.send(method, path)).status]).toEqual([name, 200]);
-    expect([name, (await second.send(method, path)).status]).toEqual([name, 404]);
-    const field = `${name}(${args.map(([arg, value]) => `${arg}: ${JSON.stringify(value)}`).join(', ')})`;
+    expect([name, (await second.send(method, path, BODIES[name])).status]).toEqual([name, 404]);
+    if (name === 'runStream') continue;
+    const field = `${name}(${[...args, ...Object.entries(BODIES[name] ?? {})].map(([arg, value]) => `${arg}: ${JSON.stringify(value)}`).join(', ')})`;
     const { errors } = await second.graphql(
       `${method === 'GET' ? 'query' : 'mutation'} { ${field} ${name === 'workflowExport' ? '' : '{ __typename }'} }`,
     );
@@ -85,8 +100,12 @@ it("lists and finds nothing of another tenant's", async () => {
     'blueprints',
     'runs',
     'runs?label=claim:1',
+    'tasks',
+    'tasks?all=true',
+    'notifications',
   ]) {
-    expect([(await first.get(`/v1/${list}`)).items.length, (await second.get(`/v1/${list}`)).items]).toEqual([1, []]);
+    const own = async (admin: Admin) => (await admin.get(`/v1/${list}`)).items.filter(({ builtIn }) => !builtIn);
+    expect([list, (await own(first)).length > 0, await own(second)]).toEqual([list, true, []]);
   }
   expect((await second.get('/v1/users')).items).toMatchObject([{ code: 'admin' }]);
   expect((await second.post('/v1/search', { query: 'recipe', minScore: 0 })).items).toEqual([]);

@@ -15,9 +15,11 @@ import { RunEvents } from './handlers/runs/run-events.js';
 import { RunQueries } from './handlers/runs/run-queries.js';
 import { RunReader } from './handlers/runs/run-reader.js';
 import { RunReplay } from './handlers/runs/run-replay.js';
+import { RunRequests } from './handlers/runs/run-requests.js';
 import { RunLoader } from './handlers/worker/run-loader.js';
 import { Worker } from './handlers/worker/worker.js';
 import { Appender } from './infra/appender.js';
+import { Deltas } from './infra/deltas.js';
 import { HttpCaller } from './infra/effects/http-caller.js';
 import { Performer } from './infra/effects/performer.js';
 import { HubClient } from './infra/hub/hub-client.js';
@@ -31,6 +33,7 @@ import { SiteTokens } from './infra/site-tokens.js';
 @Module({
   providers: [
     Appender,
+    Deltas,
     Courier,
     Errands,
     HttpCaller,
@@ -48,7 +51,17 @@ import { SiteTokens } from './infra/site-tokens.js';
     TaskSignals,
     Worker,
     ...withHandlers(Instances, InstanceEvents),
-    ...withHandlers(Plans, RunCommands, RunEvents, RunQueries, RunReplay, Inbox, TaskCommands, ExecutionRebuild),
+    ...withHandlers(
+      Plans,
+      RunCommands,
+      RunEvents,
+      RunQueries,
+      RunReplay,
+      RunRequests,
+      Inbox,
+      TaskCommands,
+      ExecutionRebuild,
+    ),
   ],
 })
 export class ExecutionModule {

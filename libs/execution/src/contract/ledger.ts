@@ -45,6 +45,58 @@ export const followRunEvents = defineOperation({
   output: RunEventView,
 });
 
+export const Delta = z
+  .object({
+    node: z.string(),
+    step: z.int(),
+    request: z.int().describe('The sequence number of the ModelRequested that it answers'),
+    attempt: z.int().describe('A new attempt begins the text anew'),
+    offset: z.int().describe('Where it stands in the reply, in UTF-16 code units'),
+    text: z.string(),
+  })
+  .meta({ id: 'Delta' });
+export type Delta = z.infer<typeof Delta>;
+
+export const StreamItem = z
+  .object({ event: RunEventView.optional(), delta: Delta.optional() })
+  .meta({ id: 'RunStreamItem' });
+export type StreamItem = z.infer<typeof StreamItem>;
+
+export const streamRun = defineOperation({
+  name: 'runStream',
+  kind: 'subscription',
+  summary: "A run's events, and between them the tokens of its models' replies",
+  permission: 'runs:read',
+  http: {
+    method: 'GET',
+    path: '/v1/runs/{id}/stream',
+    frame: ({ event, delta }: StreamItem) => ({
+      id: event?.seq,
+      event: event?.type ?? 'delta',
+      data: JSON.stringify(event ?? delta),
+    }),
+  },
+  input: followRunEvents.input,
+  output: StreamItem,
+});
+
+export const getModelRequest = defineOperation({
+  name: 'modelRequest',
+  kind: 'query',
+  summary: 'Restore the whole of what a model was sent at a ModelRequested event',
+  permission: 'runs:read',
+  http: { method: 'GET', path: '/v1/runs/{id}/requests/{seq}' },
+  input: ByRunId.extend({ seq: z.int32().min(1) }),
+  output: z
+    .object({
+      model: z.string().optional(),
+      messages: z.array(JsonObject),
+      tools: z.array(JsonObject).optional(),
+      schema: JsonObject.optional(),
+    })
+    .meta({ id: 'ModelRequest' }),
+});
+
 export const eventsOfRuns = defineOperation({
   name: 'eventsOfRuns',
   kind: 'relation',

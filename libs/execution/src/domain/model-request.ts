@@ -1,11 +1,7 @@
 // What is asked of a model and what it answers, as the ledger holds them for ever.
 import type { Json, JsonObject } from '#kernel';
 
-export interface ToolCall {
-  id: string;
-  name: string;
-  arguments: string;
-}
+export type ToolCall = Record<'id' | 'name' | 'arguments', string>;
 
 export interface Message<Text> {
   role: 'system' | 'user' | 'assistant' | 'tool';
@@ -15,7 +11,6 @@ export interface Message<Text> {
   echo?: JsonObject;
 }
 
-// A type and not an interface, so that it counts as JSON.
 export type ToolDefinition = Record<'name' | 'description', string> & { parameters: JsonObject };
 
 /** A turn of a chat: another run, with a salted digest of the two texts that are taken from it. */

@@ -14,8 +14,16 @@ export class Watcher {
   /** Set when the last commit, in this process, ended the run or left it waiting for a person, which spares reading it back. */
   rest: Rest | undefined;
   readonly bell = new Bell();
+  /** Counts the commits that it was told of. */
+  news = 0;
 
   constructor(readonly close: () => void) {}
+
+  /** For one whose bell also rings for other things: whether there is still no cause to look at the run again. */
+  mark(): () => boolean {
+    const [news, at] = [this.news, performance.now()];
+    return () => this.news === news && performance.now() - at < LOOK_AGAIN_MS;
+  }
 
   /** Returns when the run may have moved. */
   changed(ms = LOOK_AGAIN_MS): Promise<void> {
@@ -52,6 +60,7 @@ export class RunWatch {
   private wake(id: string, rest?: Rest): void {
     for (const watcher of this.watchers.get(id) ?? []) {
       watcher.rest = rest;
+      watcher.news++;
       watcher.bell.ring();
     }
   }

@@ -9,7 +9,7 @@ const CHANNEL = 'runledger_hints';
 /** NOTIFY takes a lock that all notifying commits share, so it is sent seldom, and never inside a write. */
 const GATHER_MS = 20;
 /** A payload must stay under 8,000 bytes. */
-const HINTS_PER_NOTIFY = 150;
+const PAYLOAD_LENGTH = 7900;
 const PING_MS = 15_000;
 
 /** Tells other processes that there is something new in the database. A hint may be lost, so whoever waits also polls. */
@@ -29,7 +29,7 @@ export class Hints {
     this.listeners.set(subject, listener);
   }
 
-  /** `key` is an id, or nothing. */
+  /** `key` is short, in ASCII with no space or colon. */
   send(subject: string, key = ''): void {
     if (!this.loop) return;
     if (this.gathered.size === 0) setTimeout(() => void this.flush(), GATHER_MS).unref();
@@ -49,12 +49,16 @@ export class Hints {
   }
 
   private async flush(): Promise<void> {
-    const hints = [...this.gathered];
-    this.gathered.clear();
-    while (hints.length > 0) {
-      const payload = [this.sender, ...hints.splice(0, HINTS_PER_NOTIFY)].join(' ');
-      await this.db.call('pg_catalog.pg_notify', [CHANNEL, payload]).catch(() => (hints.length = 0));
+    const payloads: string[] = [];
+    for (const hint of this.gathered) {
+      const last = payloads.at(-1);
+      if (last !== undefined && last.length + hint.length < PAYLOAD_LENGTH)
+        payloads[payloads.length - 1] = `${last} ${hint}`;
+      else payloads.push(`${this.sender} ${hint}`);
     }
+    this.gathered.clear();
+    for (const payload of payloads)
+      await this.db.call('pg_catalog.pg_notify', [CHANNEL, payload]).catch(() => (payloads.length = 0));
   }
 
   private async listen(url: string): Promise<boolean> {

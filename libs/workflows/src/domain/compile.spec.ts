@@ -49,7 +49,9 @@ it('reports every error at once, by label and with the id', () => {
 });
 
 it('refuses a type or a kind of transition that it does not know', () => {
-  expect(codesOf({ ...inARow(), transitions: [{ from: 'start', to: 'end', kind: 'skill' }] })).toEqual(['invalid-transition']);
+  expect(codesOf({ ...inARow(), transitions: [{ from: 'start', to: 'end', kind: 'skill' }] })).toEqual([
+    'invalid-transition',
+  ]);
   expect(codesOf(inARow({ id: 'x', type: 'constructor' }))).toEqual(['unknown-node-type']);
 });
 

@@ -1,7 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import { LIMITS, notFound, type Caller, type InputOf, type Page } from '#kernel';
 import { Database, Handles } from '#platform';
-import { eventsOfRuns, followRunEvents, listRunEvents, type RunEventView } from '../../contract/index.js';
+import {
+  eventsOfRuns,
+  followRunEvents,
+  listRunEvents,
+  streamRun,
+  type RunEventView,
+  type StreamItem,
+} from '../../contract/index.js';
+import { Deltas } from '../../infra/deltas.js';
 import { readEventPages } from '../../infra/event-pages.js';
 import { findRuns } from '../../infra/run-rows.js';
 import { RunWatch } from '../../infra/run-watch.js';
@@ -9,12 +17,17 @@ import { RunReader } from './run-reader.js';
 
 const NO_EVENTS: Page<RunEventView> = { items: [], next: null };
 
+async function* eventsAmong(items: AsyncIterable<StreamItem>): AsyncGenerator<RunEventView> {
+  for await (const { event } of items) if (event) yield event;
+}
+
 @Injectable()
 export class RunEvents {
   constructor(
     private readonly db: Database,
     private readonly reader: RunReader,
     private readonly watch: RunWatch,
+    private readonly deltas: Deltas,
   ) {}
 
   @Handles(listRunEvents)
@@ -37,7 +50,17 @@ export class RunEvents {
     gone: AbortSignal,
   ): Promise<AsyncIterable<RunEventView>> {
     const run = await this.reader.require(caller, input.id, followRunEvents.name);
-    return this.stream(caller.tenant, run.id, Number(input.lastEventId ?? input.after ?? 0), gone);
+    return eventsAmong(this.stream(caller.tenant, run.id, Number(input.lastEventId ?? input.after ?? 0), false, gone));
+  }
+
+  @Handles(streamRun)
+  async withDeltas(
+    caller: Caller,
+    input: InputOf<typeof streamRun>,
+    gone: AbortSignal,
+  ): Promise<AsyncIterable<StreamItem>> {
+    const run = await this.reader.require(caller, input.id, streamRun.name);
+    return this.stream(caller.tenant, run.id, Number(input.lastEventId ?? input.after ?? 0), true, gone);
   }
 
   private pages(
@@ -49,25 +72,42 @@ export class RunEvents {
     );
   }
 
-  /** Reads from the database, never from memory, so a client sees only what is committed. */
-  private async *stream(tenant: string, id: string, from: number, gone: AbortSignal): AsyncGenerator<RunEventView> {
+  /** Events are read from the database, never from memory, so a client sees only what is committed. Access is for the caller to check. */
+  async *stream(
+    tenant: string,
+    id: string,
+    from: number,
+    deltas: boolean,
+    gone: AbortSignal,
+  ): AsyncGenerator<StreamItem> {
     const watcher = this.watch.watch(id, gone);
+    const follower = deltas ? this.deltas.follow(id, watcher.bell.ring) : undefined;
+    const grown = (upTo: number): StreamItem[] => follower?.take(upTo).map((delta) => ({ delta })) ?? [];
     try {
       for (let after = from; !gone.aborted;) {
+        const unmoved = watcher.mark();
         const { ended, page } = await this.db.inTenant({ tenant }, async (tx) => {
           const runs = await findRuns(tx, [id]);
           const moved = runs.filter((run) => run.headSeq > after);
           const page = moved.length > 0 ? (await readEventPages(tx, moved, after, LIMITS.pageSize)).get(id) : undefined;
           return { ended: runs[0]?.endedAt !== null, page: page ?? NO_EVENTS };
         });
-        yield* page.items;
-        after = page.items.at(-1)?.seq ?? after;
+        for (const event of page.items) {
+          yield* grown(after);
+          follower?.saw(event);
+          yield { event };
+          after = event.seq;
+        }
         if (page.next) continue;
         if (ended) return;
-        await watcher.changed();
+        do {
+          yield* grown(after);
+          if (unmoved()) await watcher.changed();
+        } while (follower && unmoved());
       }
     } finally {
       watcher.close();
+      follower?.close();
     }
   }
 }

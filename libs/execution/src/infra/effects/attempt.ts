@@ -11,4 +11,6 @@ export interface Attempt {
   signal: AbortSignal;
   /** Asked just before the call goes out: a worker whose lease has run out may no longer own the run. */
   maySend: LastCheck;
+  /** Takes a model's reply as far as it has come, for those who follow the run. */
+  grown?: (text: string) => void;
 }

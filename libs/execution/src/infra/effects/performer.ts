@@ -5,9 +5,10 @@ import { findPassages } from '#contract/retrieval';
 import { distinct, LIMITS, RunledgerError } from '#kernel';
 import { isUnavailable, Log, Questions } from '#platform';
 import { failed, type CallEffect } from '../../domain/effects.js';
-import type { ChildRequest, Outcome, SearchRequest } from '../../domain/events.js';
+import type { ChildRequest, ModelRequest, Outcome, SearchRequest } from '../../domain/events.js';
 import { seenBy } from '../../domain/state.js';
 import type { NewRun } from '../commit.js';
+import { Deltas } from '../deltas.js';
 import { Models } from '../models/models.js';
 import { RunStarter } from '../run-starter.js';
 import { SiteTokens } from '../site-tokens.js';
@@ -32,6 +33,7 @@ export class Performer {
     private readonly models: Models,
     private readonly starter: RunStarter,
     private readonly siteTokens: SiteTokens,
+    private readonly deltas: Deltas,
     private readonly log: Log,
   ) {}
 
@@ -57,12 +59,13 @@ export class Performer {
     return failed('internal', "Something went wrong; the server's log has the cause");
   }
 
-  private async dispatch({ request, node, step, passages }: CallEffect, attempt: Attempt): Promise<Performed> {
+  private async dispatch(call: CallEffect, attempt: Attempt): Promise<Performed> {
+    const { request, node, step } = call;
     switch (request.type) {
       case 'SearchRequested':
         return { outcome: await this.search(request.data, attempt) };
       case 'ModelRequested':
-        return { outcome: await this.models.complete(request.data, passages, attempt) };
+        return { outcome: await this.askModel(request.data, call, attempt) };
       case 'HttpRequested':
         return { outcome: await this.http.call(request.data, attempt) };
       case 'ChildRequested':
@@ -78,6 +81,18 @@ export class Performer {
       case 'ExpressionRequested':
         throw new Error('The engine works this out itself');
     }
+  }
+
+  private askModel(
+    request: ModelRequest<string>,
+    { node, step, attempt: number, passages }: CallEffect,
+    attempt: Attempt,
+  ): Promise<Outcome> {
+    const seq = attempt.state.steps.get(step)?.asked?.seq;
+    if (request.stream === false || seq === undefined) return this.models.complete(request, passages, attempt);
+    return this.deltas.during(attempt.run, { node, step, request: seq, attempt: number }, (grown) =>
+      this.models.complete(request, passages, { ...attempt, grown }),
+    );
   }
 
   private async search(request: SearchRequest<string>, attempt: Attempt): Promise<Outcome> {

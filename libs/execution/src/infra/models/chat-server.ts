@@ -94,6 +94,7 @@ export class ChatServer {
     try {
       for await (const chunk of await this.open(model, request, { ...attempt, signal: call.signal })) {
         gathered.add(chunk);
+        attempt.grown?.(gathered.text);
         stall.refresh();
         if (performance.now() > deadline)
           call.abort(`The model did not finish within ${(stallMs * STALLS_PER_REPLY) / 1000} seconds`);

@@ -27,7 +27,7 @@ const count = (tokens: unknown): number | null =>
 /** Puts a streamed reply together. The openai package's own helper throws on, or merges, what some servers send. */
 export class ReplyGatherer {
   tokens: { inputTokens: number | null; outputTokens: number | null } = { inputTokens: null, outputTokens: null };
-  private text = '';
+  text = '';
   private reasoning = '';
   private finishReason: string | undefined;
   private readonly calls: { index: number | undefined; id: string; name: string; arguments: string }[] = [];

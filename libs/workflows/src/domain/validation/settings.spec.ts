@@ -37,13 +37,12 @@ describe('an LLM node', () => {
     expect(llm(asText)).toMatchObject({ ...CLEAN, settings: fields });
   });
 
-  it.each([
-    [[{ externalReferenceCode: 'OTHER', type: 'tool' }]],
-    [[7]],
-    ['[{'],
-  ])('ignores the tools %j with a warning', (tools) => {
-    expect(llm({ tools })).toMatchObject({ errors: [], warnings: ['ignored-tool'], settings: { tools: [] } });
-  });
+  it.each([[[{ externalReferenceCode: 'OTHER', type: 'tool' }]], [[7]], ['[{']])(
+    'ignores the tools %j with a warning',
+    (tools) => {
+      expect(llm({ tools })).toMatchObject({ errors: [], warnings: ['ignored-tool'], settings: { tools: [] } });
+    },
+  );
 
   it('warns of fields that it does not know', () => {
     const { warnings } = llm({ promt: 'a', constructor: 1, actions: [{}], position: { x: -1.5, y: 2 } });
