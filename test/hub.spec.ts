@@ -231,8 +231,8 @@ describe('a connected instance', () => {
     const all = await types();
     await connect(here, there);
     const offered = await types();
-    expect(offered).toContain('agent');
-    expect(all.filter((type) => !offered.includes(type))).toEqual(['llm', 'ai-decision', 'http-request', 'service']);
+    expect(offered).toEqual(['start', 'end', 'state', 'fork', 'join', 'join-xor', 'condition', 'task', 'agent']);
+    expect(all).toEqual(expect.arrayContaining([...offered, 'llm', 'ai-decision', 'http-request', 'service']));
 
     const workflow = inARow(llmNode({ label: 'Summary' }), httpNode(outside.url), templateNode('x'), TASK);
     const { status, body } = await here.send('PUT', '/v1/workflows/w', workflow);

@@ -19,7 +19,11 @@ beforeAll(async () => {
   const model = await StandIn.start();
   model.will(says('Answer'));
   outside = await StandIn.start();
-  server = await Server.start({ ...modelSettings(model), RUNLEDGER_ALLOWED_HOSTS: outside.host });
+  server = await Server.start({
+    ...modelSettings(model),
+    RUNLEDGER_ALLOWED_HOSTS: outside.host,
+    RUNLEDGER_PUBLIC_URL: 'https://runledger.example',
+  });
 });
 beforeEach(async () => {
   admin = await server.newTenant();
