@@ -2,6 +2,7 @@ import { Module } from '@nestjs/common';
 import { Clock, Database, Settings, withHandlers } from '#platform';
 import { Credentials } from './handlers/credentials.js';
 import { HubHandlers } from './handlers/hub.js';
+import { InlineTokenHandlers } from './handlers/inline-tokens.js';
 import { IssuerHandlers } from './handlers/issuers.js';
 import { JwksController } from './handlers/jwks.controller.js';
 import { KeyHandlers } from './handlers/keys.js';
@@ -36,6 +37,7 @@ import { Vault } from './infra/vault.js';
       UserHandlers,
       KeyHandlers,
       SecretHandlers,
+      InlineTokenHandlers,
       SiteHandlers,
       HubHandlers,
       IssuerHandlers,

@@ -10,6 +10,7 @@ import {
   PageRequest,
   pageSchema,
   Timestamp,
+  type Caller,
 } from '#kernel';
 
 /** Headers that frame the request, or that the engine sets. */
@@ -82,6 +83,16 @@ export type RevealedSecret = z.infer<typeof Binding> & { value: string };
 export const revealSecret = defineQuestion<{ tenant: string; code: string }, RevealedSecret | undefined>(
   'revealSecret',
 );
+
+/** A bearer token that a workflow's file held, and the origin that it is for. */
+export type InlineToken = Record<'origin' | 'value', string>;
+export interface InlineTokens {
+  caller: Caller;
+  tokens: InlineToken[];
+}
+/** The codes under which `keepInlineTokens` stores them. */
+export const nameInlineTokens = defineQuestion<InlineTokens, string[]>('nameInlineTokens');
+export const keepInlineTokens = defineQuestion<InlineTokens, undefined>('keepInlineTokens');
 
 export const SecretStored = defineEvent({ type: 'SecretStored', data: Binding });
 export const SecretDeleted = defineEvent({ type: 'SecretDeleted', data: ByCode });

@@ -18,11 +18,11 @@ export const WorkflowFile = z
   .meta({
     type: 'object',
     additionalProperties: true,
-    description: "A workflow: native, Liferay's JSON, or Liferay's XML as text",
+    description: "A workflow: native, a node graph, Liferay's JSON, or Liferay's XML as text",
   });
 export type WorkflowFile = z.infer<typeof WorkflowFile>;
 
-export const FileFormat = z.enum(['native', 'liferay', 'liferay-json']);
+export const FileFormat = z.enum(['native', 'liferay', 'liferay-json', 'node-graph']);
 export type FileFormat = z.infer<typeof FileFormat>;
 
 export const ByVersion = ByCode.extend({

@@ -4,6 +4,7 @@ import type { Plan } from '../contract/index.js';
 import { Findings } from './findings.js';
 import { checkImportedWorkflow } from './formats/liferay/check.js';
 import { readNative } from './formats/native.js';
+import { checkNodeGraphs } from './formats/node-graph/check.js';
 import { checkAttachments } from './groups/attachments.js';
 import { dissolve } from './groups/dissolve.js';
 import { planNodes } from './groups/plan-nodes.js';
@@ -34,6 +35,7 @@ export function compile(definition: JsonObject, agent: Pick<AgentDefinition, 'in
   const scopes = model && scopesOf(model, findings);
   if (!model || !scopes) return { errors, warnings };
 
+  checkNodeGraphs(definition, scopes, findings);
   for (const scope of scopes) {
     checkFlow(scope.graph, scope.isAcyclic, findings);
     checkScope(scope, findings);

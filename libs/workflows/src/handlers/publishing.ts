@@ -10,15 +10,14 @@ import {
   type Caller,
   type Deleted,
   type InputOf,
-  type JsonObject,
   type Message,
 } from '#kernel';
 import { Consumes, Database, Handles, Ledger, Questions, type Transaction } from '#platform';
 import { deleteWorkflow, putWorkflow, restoreVersion, WorkflowRelease, type Publication } from '../contract/index.js';
 import { FIRST_VERSION } from '../domain/first-version.js';
-import { admit } from '../domain/formats/admit.js';
 import { OpenWorkflow } from '../infra/open-workflow.js';
 import { readWorkflow } from '../infra/stored-workflows.js';
+import { admitInTenant, type Admitted } from './admit-in-tenant.js';
 import { compileInTenant } from './compile-in-tenant.js';
 
 const DefinedAgent = ByCode.extend({ copiedWorkflow: WorkflowRelease.optional() }).loose();
@@ -32,9 +31,9 @@ export class PublishingHandlers {
   ) {}
 
   @Handles(putWorkflow)
-  put(caller: Caller, input: InputOf<typeof putWorkflow>): Promise<Publication> {
+  async put(caller: Caller, input: InputOf<typeof putWorkflow>): Promise<Publication> {
     refuseBuiltIn(input.code);
-    return this.publish(caller, input, admit(input.definition), null);
+    return this.publish(caller, input, await admitInTenant(this.questions, caller, input.definition), null);
   }
 
   @Handles(restoreVersion)
@@ -43,7 +42,7 @@ export class PublishingHandlers {
     const { workflow } = await this.db.inTenant(caller, (tx) =>
       readWorkflow(tx, { code: input.code, version: String(input.version) }),
     );
-    return this.publish(caller, input, workflow.definition, workflow.version);
+    return this.publish(caller, input, { definition: workflow.definition }, workflow.version);
   }
 
   @Handles(deleteWorkflow)
@@ -81,7 +80,7 @@ export class PublishingHandlers {
   private async publish(
     caller: Caller,
     { code, ifMatch }: ByCodeIfMatch,
-    definition: JsonObject,
+    { definition, keepSecrets }: Admitted,
     restoredFrom: number | null,
   ): Promise<Publication> {
     const { release, errors, warnings } = await compileInTenant(
@@ -90,6 +89,7 @@ export class PublishingHandlers {
       definition,
     );
     if (!release) throw invalid(errors);
+    if (keepSecrets) warnings.push(...(await keepSecrets()));
     return this.db.inTenant(caller, async (tx) => {
       const workflow = await OpenWorkflow.open(this.ledger, tx, code);
       requireMatch(ifMatch, workflow.version);

@@ -20,15 +20,6 @@ it.each(['', '{"nodes": [', '[]', 'null'])('refuses %j as malformed', (file) => 
   expect(refusalOf(file).status).toBe(400);
 });
 
-it('refuses the node-graph format by name', () => {
-  expect(refusalOf({ nodes: [{ id: 'a', data: {} }], edges: [] })).toMatchObject({
-    status: 422,
-    errors: [
-      { code: 'unsupported-format', message: expect.stringContaining('node-graph format is not supported yet') },
-    ],
-  });
-});
-
 it('refuses what could not be stored as it was given', () => {
   expect(refusalOf(`{"nodes": ${'['.repeat(100_000)}${']'.repeat(100_000)}}`).detail).toContain('nested');
   expect(refusalOf('{"nodes": [], "id": 9007199254740993}').detail).toContain('too large');

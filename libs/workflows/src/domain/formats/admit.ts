@@ -1,16 +1,14 @@
 import { invalid, isObject, JsonObject, parseJson, parseOrRefuse, RunledgerError } from '#kernel';
 import type { WorkflowFile } from '../../contract/index.js';
 import { isBlank } from '../written-values.js';
-import { findInlineTokens } from './inline-tokens.js';
+import { findCredentials } from './inline-tokens.js';
 import { importLiferay, type Imported } from './liferay/import.js';
 import { readJsonImage, TAG } from './liferay/json-image.js';
 import { readXml } from './liferay/xml.js';
+import { moveTokens, type MovedToken, type SecretNamer } from './move-tokens.js';
+import { importNodeGraphs } from './node-graph/import.js';
 
 type Read<Definition> = Partial<Pick<Imported, 'lineOf'>> & { definition: Definition };
-
-function isNodeGraph({ nodes, edges }: Record<string, unknown>): boolean {
-  return Array.isArray(edges) && Array.isArray(nodes) && nodes.some((node) => isObject(node) && 'data' in node);
-}
 
 /** The formats are told apart by content. */
 function translate(file: WorkflowFile): Read<Record<string, unknown>> {
@@ -22,20 +20,22 @@ function translate(file: WorkflowFile): Read<Record<string, unknown>> {
   const definition = !('nodes' in value) && isObject(value.definition) ? value.definition : value;
 
   if (TAG in definition) return importLiferay(readJsonImage(definition));
-  if (isNodeGraph(definition)) {
-    const message =
-      'The node-graph format is not supported yet; send the native format, {"nodes": [...], "transitions": [...]}';
-    throw invalid([{ code: 'unsupported-format', message }]);
-  }
-  return { definition };
+  return { definition: importNodeGraphs(parseOrRefuse(JsonObject, definition)) };
 }
 
-/** Like `admit`, with the way back to the lines of an XML file. */
-export function readFile(file: WorkflowFile): Read<JsonObject> {
-  const { definition, lineOf } = translate(file);
-  const tokens = findInlineTokens(definition);
-  if (tokens.length > 0) throw invalid(tokens.map((finding) => ({ ...finding, line: lineOf?.(finding) })));
-  return { definition: parseOrRefuse(JsonObject, definition), lineOf };
+/** Like `admit`, with the way back to the lines of an XML file, and the tokens that were taken out. */
+export function readFile(
+  file: WorkflowFile,
+  nameOf: SecretNamer = (index) => `inline-token-${index + 1}`,
+): Read<JsonObject> & { tokens: MovedToken[] } {
+  const { definition: written, lineOf } = translate(file);
+  const { definition, tokens } = moveTokens(parseOrRefuse(JsonObject, written), nameOf);
+  const leaks = findCredentials(
+    definition,
+    tokens.map(({ value }) => value),
+  );
+  if (leaks.length > 0) throw invalid(leaks.map((finding) => ({ ...finding, line: lineOf?.(finding) })));
+  return { definition: tokens.length > 0 ? parseOrRefuse(JsonObject, definition) : definition, lineOf, tokens };
 }
 
 /** Gives the native definition that a file holds, valid or not. Throws for what cannot be stored even as a draft. */

@@ -3,18 +3,21 @@ import { NODE_TYPES, snakeCase, type NodeType } from '../../contract/index.js';
 import { causeOf, clip, type Findings, type NodeFindings } from '../findings.js';
 import type { ModelNode, ModelTransition, WorkflowModel } from '../model.js';
 import { isBlank } from '../written-values.js';
+import { foreignName, TYPES } from './node-graph/vocabulary.js';
 
-const WORKFLOW_FIELDS = new Set(['nodes', 'transitions', 'roles', 'name', 'description', 'liferay']);
+const WORKFLOW_FIELDS = new Set(['nodes', 'transitions', 'roles', 'name', 'description', 'liferay', 'nodeGraph']);
 const NODE_FIELDS = new Set(['id', 'type', 'label', 'description', 'position']);
-const TRANSITION_FIELDS = new Set(['from', 'to', 'name', 'label', 'default', 'kind', 'liferay']);
+const TRANSITION_FIELDS = new Set(['from', 'to', 'name', 'label', 'default', 'kind', 'liferay', 'nodeGraph']);
 
 const isText = (value: unknown): value is string => typeof value === 'string' && !isBlank(value);
 
 function readType(type: unknown, report: NodeFindings): NodeType | undefined {
   const name = isText(type) ? snakeCase(type).replaceAll('_', '-') : '';
   if (Object.hasOwn(NODE_TYPES, name)) return name as NodeType;
-  const fault = isText(type) ? `has the unknown type "${clip(type)}"` : 'must have a type';
-  report.error('unknown-node-type', `${fault}; use one of ${Object.keys(NODE_TYPES).join(', ')}`, 'type');
+  const foreign = foreignName(type);
+  const fault = isText(type) ? `has the unknown type "${clip(foreign ?? type)}"` : 'must have a type';
+  const known = foreign ? [...TYPES.values()].map(({ spellings }) => spellings[0]) : Object.keys(NODE_TYPES);
+  report.error('unknown-node-type', `${fault}; use one of ${known.join(', ')}`, 'type');
   return undefined;
 }
 
@@ -69,7 +72,11 @@ function readTransition(entry: unknown, index: number, findings: Findings): Mode
     findings.error('invalid-transition', `${subject} must have true or false as its "default"`, at('default'));
   }
   const kind = entry.kind === 'tool' || entry.kind === 'subagent' ? entry.kind : undefined;
-  if (!kind && !isBlank(entry.kind))
+  const handles = foreignName(entry.kind);
+  if (handles) {
+    const fault = `joins the handles ${clip(handles)}; use outputs → inputs, agents → agent or tools → tool`;
+    findings.error('unknown-handles', `The edge from ${clip(from)} to ${clip(to)} ${fault}`, at('kind'));
+  } else if (!kind && !isBlank(entry.kind))
     findings.error('invalid-transition', `${subject} must have "tool" or "subagent" as its "kind"`, at('kind'));
   for (const field of Object.keys(entry).filter((key) => !TRANSITION_FIELDS.has(key))) {
     findings.warn('unknown-field', `${subject} has the unknown field "${clip(field)}", which is ignored`, at(field));

@@ -36,17 +36,18 @@ function referenceIn(text: string, reading: ParamReading): Reference | undefined
   return { node: reading.resolve(name), path };
 }
 
-function readText(text: string, reading: ParamReading): Param {
+/** In what is marked as an expression, anything that looks like a template must be one that we know. */
+function readText(text: string, isMarked: boolean, reading: ParamReading): Param {
   const bare = referenceIn(text.trim(), reading);
   if (bare) return { at: bare };
   const pieces = text.split(/\{\{([^{}]*)\}\}/).map((piece, index) => {
     if (index % 2 === 0) return piece;
     const reference = referenceIn(piece.trim(), reading);
-    if (!reference && (piece.trim().startsWith('@') || FOREIGN.test(piece.trim())))
+    if (!reference && (isMarked || piece.trim().startsWith('@') || FOREIGN.test(piece.trim())))
       reading.refuse(`has {{${clip(piece)}}}, a form that is not supported; write it like {{ @node.field[0] }}`);
     return reference ?? `{{${piece}}}`;
   });
-  if (FOREIGN.test(text.trim()) && !/\s/.test(text.trim()))
+  if (FOREIGN.test(text.trim()) ? isMarked || !/\s/.test(text.trim()) : isMarked && text.trim().startsWith('@'))
     reading.refuse(`has ${clip(text)}, a form that is not supported; write it like @node.field[0]`);
   const telling = pieces.filter((piece) => typeof piece !== 'string' || piece.trim());
   const [only] = telling;
@@ -56,15 +57,18 @@ function readText(text: string, reading: ParamReading): Param {
     : { is: text };
 }
 
-function readValue(value: Json, reading: ParamReading): Param {
-  if (typeof value === 'string') return readText(value, reading);
+function readValue(value: Json, isMarked: boolean, reading: ParamReading): Param {
+  if (typeof value === 'string') return readText(value, isMarked, reading);
   if (typeof value !== 'object' || value === null) return { is: value };
-  const fields = Object.entries(value).map(([name, item]): [string, Param] => [name, readValue(item, reading)]);
+  const fields = Object.entries(value).map(([name, item]): [string, Param] => [
+    name,
+    readValue(item, isMarked, reading),
+  ]);
   if (fields.every(([, param]) => 'is' in param)) return { is: value };
   return Array.isArray(value) ? { list: fields.map(([, param]) => param) } : { fields };
 }
 
 export function readParam(written: unknown, reading: ParamReading): Param {
   const { value, isExpression } = unwrapped(written);
-  return isExpression ? readValue(value as Json, reading) : { is: value as Json };
+  return isExpression ? readValue(value as Json, value !== written, reading) : { is: value as Json };
 }

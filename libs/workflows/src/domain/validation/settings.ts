@@ -61,7 +61,7 @@ function refusal(field: SettingName, value: unknown, error: z.ZodError): [code: 
 
 function warnOfStrangers({ fields }: ModelNode, shape: object, report: NodeFindings): void {
   for (const field of fields.keys()) {
-    if (field !== 'liferay' && !Object.hasOwn(shape, field))
+    if (field !== 'liferay' && field !== 'nodeGraph' && !Object.hasOwn(shape, field))
       report.warn('unknown-field', `has the unknown field "${clip(field)}", which is ignored`, field);
   }
 }
