@@ -4,6 +4,7 @@ import { Courier } from './handlers/hub/courier.js';
 import { Errands } from './handlers/hub/errands.js';
 import { InstanceEvents } from './handlers/hub/instance-events.js';
 import { Instances } from './handlers/hub/instances.js';
+import { McpRoute } from './handlers/mcp/mcp-route.js';
 import { Inbox } from './handlers/people/inbox.js';
 import { Mailer } from './handlers/people/mailer.js';
 import { TaskCommands } from './handlers/people/task-commands.js';
@@ -24,6 +25,7 @@ import { HttpCaller } from './infra/effects/http-caller.js';
 import { Performer } from './infra/effects/performer.js';
 import { HubClient } from './infra/hub/hub-client.js';
 import { SinkKeys } from './infra/hub/sink-keys.js';
+import { McpCaller } from './infra/mcp/mcp-caller.js';
 import { Models } from './infra/models/models.js';
 import { Plans } from './infra/plans.js';
 import { RunStarter } from './infra/run-starter.js';
@@ -39,6 +41,8 @@ import { SiteTokens } from './infra/site-tokens.js';
     HttpCaller,
     HubClient,
     Mailer,
+    McpCaller,
+    McpRoute,
     Models,
     Performer,
     RunLoader,

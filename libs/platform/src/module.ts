@@ -64,7 +64,7 @@ export class PlatformModule implements OnModuleInit, OnApplicationShutdown {
       imports: [CqrsModule.forRoot(), DiscoveryModule],
       controllers: [HealthController],
       providers: [...shared, ...own, ...withHandlers(ParkedMessages)],
-      exports: shared,
+      exports: [...shared, Dispatcher],
     };
   }
 

@@ -32,6 +32,8 @@ export interface OutboundRequest {
   objection?: (next: URL) => string | undefined;
   /** Asked once the headers are in. A body that is not wanted is not downloaded, and is given as empty. */
   wantsBody?: (status: number, headers: IncomingHttpHeaders) => boolean;
+  /** Takes the body as it comes, and the response's is then empty. For use with `manual` redirects. */
+  onChunk?: (chunk: Uint8Array) => void;
 }
 
 export interface OutboundResponse {
@@ -136,7 +138,9 @@ export class OutboundClient {
     try {
       const response = await this.agent.request({ ...target, headers: { ...headers, ...credentials }, body, signal });
       const head = { url, status: response.statusCode, headers: response.headers };
-      if (request.wantsBody?.(head.status, head.headers) ?? true) return { ...head, body: await response.body.bytes() };
+      const isWanted = request.wantsBody?.(head.status, head.headers) ?? true;
+      if (isWanted && !request.onChunk) return { ...head, body: await response.body.bytes() };
+      if (isWanted) for await (const chunk of response.body) request.onChunk?.(chunk as Uint8Array);
       // Destroying it raises an error that says no more than that.
       response.body.on('error', () => undefined).destroy();
       return { ...head, body: new Uint8Array() };

@@ -9,6 +9,7 @@ import type { ChildRequest, ModelRequest, Outcome, SearchRequest } from '../../d
 import { seenBy } from '../../domain/state.js';
 import type { NewRun } from '../commit.js';
 import { Deltas } from '../deltas.js';
+import { McpCaller } from '../mcp/mcp-caller.js';
 import { Models } from '../models/models.js';
 import { RunStarter } from '../run-starter.js';
 import { SiteTokens } from '../site-tokens.js';
@@ -30,6 +31,7 @@ export class Performer {
   constructor(
     private readonly questions: Questions,
     private readonly http: HttpCaller,
+    private readonly mcp: McpCaller,
     private readonly models: Models,
     private readonly starter: RunStarter,
     private readonly siteTokens: SiteTokens,
@@ -71,8 +73,9 @@ export class Performer {
       case 'ChildRequested':
         return this.startChild(request.data, node, step, attempt);
       case 'McpToolsRequested':
+        return { outcome: await this.mcp.list(request.data, attempt) };
       case 'McpToolCalled':
-        return { outcome: failed('not-supported', 'MCP servers cannot be called yet') };
+        return { outcome: await this.mcp.call(request.data, attempt) };
       case 'ImageRequested':
         return { outcome: failed('not-supported', 'Images cannot be made yet') };
       case 'HistoryRequested':
