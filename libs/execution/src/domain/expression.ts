@@ -59,7 +59,8 @@ function variablesFor(nodes: ASTNode[], { variables, start }: RunState): Map<str
   const wanted = [...variables].filter(([name]) => named.has(name) || named.has(ALL_VARIABLES));
   const values = new Map(wanted.map(([name, { value }]) => [name, celValue(value)]));
   if (start.data.site !== undefined) values.set(SITE_URL_VARIABLE, start.data.site);
-  return new Map([[ALL_VARIABLES, values], ...values]);
+  // Last, or an input of that name would stand in for every variable and choose the route.
+  return new Map([...values, [ALL_VARIABLES, values]]);
 }
 
 /** Evaluates a Condition's CEL, within bounds of time and memory. */

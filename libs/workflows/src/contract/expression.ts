@@ -46,3 +46,4 @@ for (const [sign, apply] of Object.entries(ARITHMETIC)) {
       apply(Number(a), Number(b)),
     );
 }
+CEL.registerOperator('double % double: double', (a: number, b: number) => a % b);

@@ -12,6 +12,8 @@ const asked = (expression: string, input: object = {}) =>
 it.each([
   ['json(reply).tier == "gold"', { reply: '{"tier": "gold"}' }],
   ['amount > 100 && amount + 1 == 102 && amount % 2 == 1 && 2 * amount == 202.0', { amount: 101 }],
+  ['vars.getFloat("amount") > 100.0 && vars.vars.amount == 1', { amount: 5000, vars: { amount: 1 } }],
+  ['count % size == 0', { count: 6, size: 3 }],
   ['double(amount) > 100', { amount: '100.5' }],
   ['order.constructor == 1 && json(text).constructor == 2', { order: { constructor: 1 }, text: '{"constructor": 2}' }],
   [
