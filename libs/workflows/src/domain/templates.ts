@@ -48,7 +48,7 @@ export function parseTemplate(text: string, language: Language): Template {
     from = index + tag.length;
     const innermost = open.at(-1);
     if (name) {
-      parts.push(fallback ? { ifSet: name, yes: [{ name }], no: [fallback] } : { name });
+      parts.push(fallback ? { ifSet: name, yes: [{ name }], no: [fallback] } : { name: name.trim() });
     } else if (ifSet && open.length < DEEPEST) {
       const choice = { ifSet, yes: [], no: [] };
       parts.push(choice);

@@ -1,4 +1,4 @@
-import { SITE_URL_VARIABLE } from '#contract/workflows';
+import { SITE_URL_VARIABLE, type Deed } from '#contract/workflows';
 import { LIMITS } from '#kernel';
 import { nextAction, nextDeed } from '../people/actions.js';
 import { audienceOf, idOf } from '../people/audience.js';
@@ -31,13 +31,27 @@ function opening({ node, exits, state, step }: StepContext<'task'>): TaskOpened 
   };
 }
 
+/** Whether it would give the task to nobody: to users whom the tenant lacks, or to the barred initiator. */
+function strands({ state, step }: StepContext<'task'>, deed: Deed): boolean {
+  if (!('reassign' in deed)) return false;
+  const { roles, users } = audienceOf(deed.reassign, state.start);
+  return roles.length === 0 && users.every((id) => id === step.task?.assignees.excluded);
+}
+
 /** A timer that repeats is set again when it has fired, so a long outage makes it fire once. */
 function nextOfTimers(context: StepContext<'task'>): PeopleDecision | undefined {
   const { node, step } = context;
   for (const [on, { afterMs, everyMs, actions }] of node.settings.timers.entries()) {
     const { firings = 0, set } = step.task?.timers[on] ?? {};
     if (set) continue;
-    const deed = firings > 0 ? nextDeed(context, actions, on) : undefined;
+    const deed =
+      firings > 0
+        ? nextDeed(
+            context,
+            actions.filter((each) => !strands(context, each)),
+            on,
+          )
+        : undefined;
     if (deed) return deed;
     const delayMs = firings === 0 ? afterMs : firings < LIMITS.timerRepeats ? everyMs : undefined;
     if (delayMs !== undefined) return { type: 'TimerSet', node: node.id, step: step.id, facts: { on, delayMs } };

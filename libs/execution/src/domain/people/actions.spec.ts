@@ -1,5 +1,5 @@
 import { inARow } from '../../../../../test/support/definitions.js';
-import { decided, simulate } from '../../../../../test/support/simulation.js';
+import { decided, simulate, Simulation } from '../../../../../test/support/simulation.js';
 import { findDivergence } from '../replay.js';
 
 const task = (settings: object) =>
@@ -15,7 +15,7 @@ const texts = (run) => ofType(run, 'NotificationIssued').map(({ text }) => text)
 const step = (run) => [...run.state.steps.values()][0];
 
 it.each([
-  ['text', '{{a}} {{missing}}${a} by {{userName}}', '{{b}} ${a} by u'],
+  ['text', '{{ a }} {{missing}}${a} by {{userName}}', '{{b}} ${a} by u'],
   [
     'freemarker',
     '${ a }<#if b?has_content> ${b}<#else>none</#if><#if c??>c<#else>${c!"-"}</#if> ${entryType}',
@@ -79,4 +79,27 @@ it('takes no decision from someone whom a timer has just taken the task from, an
   expect(findDivergence(run.graph, [...run.events, decision])).toMatchObject({
     reason: expect.stringContaining('TaskCompleted'),
   });
+});
+
+it.each(['nobody', 'boss'])('stays with its assignees when a timer would give it to %s, who cannot take it', (name) => {
+  const timers = [{ after: 1, actions: [{ reassign: { users: [name] } }, { notify: 'Late' }] }];
+  const people = { initiator: 'Boss', users: [{ as: 'boss', id: 'u' }] };
+  const run = simulate(task({ assignees: { roles: ['editor'], excludeInitiator: true }, timers }), {}, { people });
+  run.give(run.signals[0].input);
+  expect([step(run).task.assignees.roles, texts(run)]).toEqual([['editor'], ['Late']]);
+});
+
+it('writes a large value as text once, however often templates ask for it', () => {
+  let written = 0;
+  const actions = Array(3).fill({ language: 'freemarker', notify: '<#if a??>.</#if>'.repeat(5) });
+  const run = new Simulation(inARow({ id: 's', type: 'state', actions }), { a: {} });
+  Object.assign(run.state.variables.get('a').value, { toJSON: () => ++written });
+  expect([texts(run.give()), written]).toEqual([Array(3).fill('.....'), 1]);
+});
+
+it('cuts a long text between characters', () => {
+  const [text] = texts(
+    simulate(inARow({ id: 's', type: 'state', actions: [{ notify: '{{a}}' }] }), { a: '😀'.repeat(20_000) }),
+  );
+  expect(text).toBe(`${'😀'.repeat(9999)}…`);
 });

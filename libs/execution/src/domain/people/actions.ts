@@ -1,5 +1,5 @@
 import type { Deed, Moment, Notice, TemplatePart } from '#contract/workflows';
-import { distinct, LIMITS } from '#kernel';
+import { distinct, LIMITS, type Json } from '#kernel';
 import type { StepContext } from '../nodes/executor.js';
 import { valueOf } from '../nodes/substitution.js';
 import { asText } from '../text.js';
@@ -7,13 +7,24 @@ import { audienceOf, includes } from './audience.js';
 import type { Audience, Cue, PeopleDecision } from './events.js';
 import { holdersOf } from './task.js';
 
+const beginnings = new WeakMap<object, string>();
+
+/** Templates may ask about a value thousands of times, and writing a large one as JSON holds the event loop. */
+function beginningOf(value: Json): string {
+  if (typeof value !== 'object' || value === null) return asText(value);
+  // A slice would keep the whole text alive; a clone does not.
+  const text = beginnings.get(value) ?? structuredClone(asText(value).slice(0, LIMITS.noteLength + 1));
+  beginnings.set(value, text);
+  return text;
+}
+
 /** Liferay's templates use these names. All but `entryType` are ours alone, so that no input can pose as a person. */
 function textOf({ state, node }: StepContext, name: string): string {
   const { start, lastWord } = state;
   if (name === 'userName') return lastWord?.userName ?? start.data.people?.initiator ?? start.data.user;
   if (name === 'taskComments') return lastWord?.comment ?? '';
   if (name === 'taskName') return node.label ?? node.id;
-  return asText(valueOf(state, name)?.value ?? (name === 'entryType' ? 'request' : ''));
+  return beginningOf(valueOf(state, name)?.value ?? (name === 'entryType' ? 'request' : ''));
 }
 
 function render(context: StepContext, parts: readonly TemplatePart[], most: number): string {
@@ -22,7 +33,7 @@ function render(context: StepContext, parts: readonly TemplatePart[], most: numb
     if (typeof part === 'string') text += part;
     else if ('name' in part) text += textOf(context, part.name);
     else text += render(context, textOf(context, part.ifSet) ? part.yes : part.no, most);
-    if (text.length > most) return `${text.slice(0, most - 1)}…`;
+    if (text.length > most) return `${text.slice(0, most - 1).replace(/[\ud800-\udbff]$/, '')}…`;
   }
   return text;
 }
