@@ -20,6 +20,8 @@ export class SinkTranslator {
     // Without this, whoever waits for an agent that asks no model would hear nothing.
     if (type === 'RunCompleted') return this.answered ? undefined : this.event(this.agent, data.output);
     if (type !== 'ModelReplied' || node === undefined || !this.isLlm(node)) return undefined;
+    // A reply that calls a tool is not yet the node's answer.
+    if (Array.isArray(data.toolCalls) && data.toolCalls.length > 0) return undefined;
     this.answered = true;
     return this.event(this.agent, data.text, node);
   }
