@@ -31,6 +31,11 @@ describe('a {{name}} that is not declared', () => {
     ]);
   });
 
+  it("is warned of in a task that shows the agent's input, if it is not of that", () => {
+    const task = { id: 't', type: 'task', assignees: { initiator: true }, instructions: '{{request}}: {{reply}}' };
+    expect(warningsOf(inARow(step('a', [], ['reply']), task))).toEqual(['t: undeclared-variable']);
+  });
+
   it('is warned of though another node declares it, or an object inherits it', () => {
     const second = step('b', [], [], { prompt: '{{request}} {{constructor}}' });
     expect(warningsOf(inARow(step('a', ['request']), second))).toEqual(Array(2).fill('b: undeclared-variable'));

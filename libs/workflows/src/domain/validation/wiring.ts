@@ -18,11 +18,12 @@ function outputsOf({ type, settings }: CheckedNode): string[] {
       : [...names.slice(0, 1), ...delegateWiring(settings).writes];
 }
 
-function checkPlaceholders(settings: Settings, report: NodeFindings): void {
+function checkPlaceholders(settings: Settings, agentInputs: readonly string[] | undefined, report: NodeFindings): void {
   const { prompt, userMessage, url, payload } = settings;
-  // A task that declares nothing shows the run's input, whatever that is.
-  const instructions = settings.inputVariables && settings.instructions;
-  const settled = inputsOf(settings);
+  // A task that declares nothing shows the run's input, which only an agent fixes.
+  const showsInput = settings.instructions !== undefined && !settings.inputVariables;
+  const instructions = showsInput && !agentInputs ? undefined : settings.instructions;
+  const settled = showsInput ? new Set(agentInputs) : inputsOf(settings);
   for (const [field, text] of Object.entries({
     prompt,
     userMessage,
@@ -85,7 +86,7 @@ export function checkWiring(
 ): void {
   for (const node of nodes) {
     const report = findings.about(node);
-    checkPlaceholders(node.settings, report);
+    checkPlaceholders(node.settings, agentInputs, report);
     checkOutputs(node, report);
   }
   if (agentInputs) checkInputs(graph, nodes, agentInputs, findings);
