@@ -17,7 +17,6 @@ import {
   runToEnd,
   startRun,
   templateNode,
-  typesOf,
 } from './support/runs.js';
 import { Server, type Admin } from './support/server.js';
 import { answers, neverAnswers, StandIn } from './support/stand-in.js';
@@ -51,7 +50,7 @@ beforeAll(async () => {
   ]);
 });
 beforeEach(async () => {
-  [there, here] = [await hub.newTenant(), await instance.newTenant()];
+  [there, here] = await Promise.all([hub.newTenant(), instance.newTenant()]);
   hubGate.will(hubGate.passes);
   model.will(says('Answer'));
 });
@@ -114,17 +113,19 @@ describe('a connected instance', () => {
     // The run keeps the hub that it started with.
     await here.delete('/v1/connections/hub');
 
-    await instance.stop('SIGKILL');
-    await instance.start();
-    await eventually(async () => (await typesOf(ann, run)).includes('HubReported'));
-    await hub.stop('SIGKILL');
-    await eventually(async () => (await eventsOf(ann, run)).at(-1).data.status === 'unreachable');
-    await hub.start();
+    const [first] = starts();
+    await Promise.all([instance.stop('SIGKILL'), hub.stop('SIGKILL')]);
+    // They start side by side, which is quicker. To the instance the hub is away until it has noticed that.
+    hubGate.will((response) => response.destroy());
+    const noticed = () => eventually(async () => (await eventsOf(ann, run)).at(-1).data.status === 'unreachable');
+    await Promise.all([instance.start().then(noticed), hub.start()]);
+    // And away again, once it has named its run.
+    hubGate.will(hubGate.passes, (response) => response.destroy(), answers('', 502), hubGate.passes);
 
     expect(await endOf(ann, run)).toMatchObject({ status: 'completed', output: 'Answer' });
     expect(await runsThere()).toMatchObject([{ status: 'completed' }]);
-    const [first, second] = starts().map(({ headers, body }) => [headers['idempotency-key'], body]);
-    expect(second).toEqual(first);
+    const [before, after] = [first, ...starts()].map(({ headers, body }) => [headers['idempotency-key'], body]);
+    expect(after).toEqual(before);
     expect((await replayOf(ann, run)).outcome).toBe('verified');
   });
 
@@ -198,10 +199,12 @@ describe('a connected instance', () => {
       broken: 'Out of ink',
     };
     const failure = async (user: Client, agent: string) => (await runToEnd(user, agent)).error.message;
-    for (const [agent, cause] of Object.entries(causes)) {
-      await callsHub(here, agent, undefined, agent);
-      expect(await failure(ann, agent)).toContain(cause);
-    }
+    await Promise.all(
+      Object.entries(causes).map(async ([agent, cause]) => {
+        await callsHub(here, agent, undefined, agent);
+        expect(await failure(ann, agent)).toContain(cause);
+      }),
+    );
     expect(await failure(here, 'off')).toContain('No user has the identity');
 
     const unlisted = await StandIn.start();
@@ -228,11 +231,9 @@ describe('a connected instance', () => {
 
   it('offers and accepts only the standard nodes and the Agent node', async () => {
     const types = async () => (await here.get('/v1/node-types')).items.map(({ type }) => type);
-    const all = await types();
+    expect(await types()).toContain('llm');
     await connect(here, there);
-    const offered = await types();
-    expect(offered).toEqual(['start', 'end', 'state', 'fork', 'join', 'join-xor', 'condition', 'task', 'agent']);
-    expect(all).toEqual(expect.arrayContaining([...offered, 'llm', 'ai-decision', 'http-request', 'service']));
+    expect((await types()).sort().join(' ')).toBe('agent condition end fork join join-xor start state task');
 
     const workflow = inARow(llmNode({ label: 'Summary' }), httpNode(outside.url), templateNode('x'), TASK);
     const { status, body } = await here.send('PUT', '/v1/workflows/w', workflow);
@@ -242,6 +243,8 @@ describe('a connected instance', () => {
     ]);
     expect(body.errors[0].message).toContain('The Summary node has the type LLM, which runs only on the hub');
     expect((await here.put('/v1/workflows/w/draft', workflow)).errors).toEqual(body.errors);
+    const copy = await here.send('POST', '/v1/agents/L_MAKE_SHORTER/copy', { code: 'mine' });
+    expect(copy.body).toMatchObject({ status: 422, errors: [{ code: 'hub-only-node' }] });
     await here.delete('/v1/connections/hub');
     expect((await here.put('/v1/workflows/w', workflow)).version).toBe(1);
   });

@@ -40,6 +40,7 @@ export const LIMITS = {
   timerRepeats: 1000,
   noteLength: 20_000,
   taskComments: 200,
+  namedUsers: 1000,
   documentLength: 2 * MIB,
   fileBytes: 64 * MIB,
   tenantUploads: 3,

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { releaseInForce, workflowAccess } from '#contract/workflows';
-import { notFound, RunledgerError, type Caller, type InputOf } from '#kernel';
+import { refusedNodes, releaseInForce, workflowAccess } from '#contract/workflows';
+import { invalid, notFound, RunledgerError, type Caller, type InputOf } from '#kernel';
 import { Database, Handles, Ledger, Questions } from '#platform';
 import { AgentDefined, builtIn, copyAgent, type Agent } from '../contract/index.js';
 import { builtInAgent, storedAgent } from './views.js';
@@ -28,6 +28,8 @@ export class CopyHandlers {
     const release = await this.questions.ask(releaseInForce, { tenant, code: source });
     if (!release)
       throw new RunledgerError('conflict', `The agent "${source}" is stored but not yet in force; try again shortly`);
+    const refused = await this.questions.ask(refusedNodes, { tenant, definition: release.definition });
+    if (refused.length > 0) throw invalid(refused);
 
     const { description, inputVariables, outputVariable, dataSources, roles, active } = original;
     const agent = {

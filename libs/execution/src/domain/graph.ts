@@ -1,29 +1,18 @@
 import {
   IMAGE_TOOL,
+  peopleOf,
   PLAN_TOOL,
   SITE_URL_VARIABLE,
-  type Deed,
-  type People,
+  usersNamedIn,
   type Plan,
   type PlanNode,
   type PlanTransition,
 } from '#contract/workflows';
-import { distinct } from '#kernel';
 
 function mayUseSite({ type, settings }: PlanNode): boolean {
   if (type === 'http-request' || type === 'condition' || type === 'search' || ('rag' in settings && settings.rag))
     return true;
   return 'inputVariables' in settings && (settings.inputVariables ?? []).some(({ name }) => name === SITE_URL_VARIABLE);
-}
-
-/** Whom a node may ask or tell. */
-function peopleOf(settings: PlanNode['settings']): People[] {
-  const timed = 'timers' in settings ? settings.timers.flatMap(({ actions }) => actions) : [];
-  const deeds: Deed[] = [...timed, ...(('actions' in settings && settings.actions) || [])];
-  const named = deeds.flatMap((deed) =>
-    'notify' in deed ? [deed.notify.to] : 'reassign' in deed ? [deed.reassign] : [],
-  );
-  return 'assignees' in settings ? [settings.assignees, ...named] : named;
 }
 
 type BuiltInTool = 'search' | typeof PLAN_TOOL | typeof IMAGE_TOOL;
@@ -72,11 +61,7 @@ export class Graph {
     );
     this.mayUseSite = nodes.some(mayUseSite);
     this.mayUseHub = nodes.some(({ type }) => type === 'agent');
-    const people = nodes.flatMap(({ settings, approval }) => [
-      ...peopleOf(settings),
-      ...(approval ? peopleOf(approval) : []),
-    ]);
-    this.namedUsers = people.length > 0 ? distinct(people.flatMap(({ users }) => users)) : undefined;
+    this.namedUsers = nodes.some((node) => peopleOf(node).length > 0) ? usersNamedIn(nodes) : undefined;
     for (const transition of transitions) {
       const { from, to, ordersOnly } = transition;
       listed(this.predecessors, to, from);

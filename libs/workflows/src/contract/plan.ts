@@ -1,5 +1,7 @@
+import { distinct } from '#kernel';
 import type { RunnableType, SettingsOf } from './nodes.js';
 import type { Params } from './params.js';
+import type { Deed, People } from './people.js';
 
 export type PlanNode<T extends RunnableType = RunnableType> = {
   [Type in T]: {
@@ -40,3 +42,19 @@ export interface Plan {
   nodes: PlanNode[];
   transitions: PlanTransition[];
 }
+
+function peopleIn(settings: PlanNode['settings']): People[] {
+  const timed = 'timers' in settings ? settings.timers.flatMap(({ actions }) => actions) : [];
+  const deeds: Deed[] = [...timed, ...(('actions' in settings && settings.actions) || [])];
+  const named = deeds.flatMap((deed) =>
+    'notify' in deed ? [deed.notify.to] : 'reassign' in deed ? [deed.reassign] : [],
+  );
+  return 'assignees' in settings ? [settings.assignees, ...named] : named;
+}
+
+/** Whom a node may ask or tell. */
+export const peopleOf = ({ settings, approval }: PlanNode): People[] =>
+  approval ? [...peopleIn(settings), ...peopleIn(approval)] : peopleIn(settings);
+
+export const usersNamedIn = (nodes: readonly PlanNode[]): string[] =>
+  distinct(nodes.flatMap(peopleOf).flatMap(({ users }) => users));

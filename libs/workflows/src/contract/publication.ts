@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { ByCode, Code, defineEvent, defineQuestion, isObject, JsonObject, Roles } from '#kernel';
+import { ByCode, Code, defineEvent, defineQuestion, isObject, JsonObject, Roles, type Finding } from '#kernel';
 import type { Plan } from './plan.js';
 
 /** With a workflow's code after it, the name of the stream that holds its events. */
@@ -26,6 +26,9 @@ export type WorkflowRelease = z.infer<typeof WorkflowRelease>;
 export const releaseInForce = defineQuestion<{ tenant: string; code: string }, WorkflowRelease | undefined>(
   'releaseInForce',
 );
+
+/** An error for each node that the tenant may not use now, as it is connected to a hub. */
+export const refusedNodes = defineQuestion<{ tenant: string; definition: JsonObject }, Finding[]>('refusedNodes');
 
 /** Its versions and its draft go with it. */
 export const WorkflowDeleted = defineEvent({ type: 'WorkflowDeleted', topic: 'workflows', data: ByCode });

@@ -10,6 +10,7 @@ import { dissolve } from './groups/dissolve.js';
 import { planNodes } from './groups/plan-nodes.js';
 import { checkIds, checkScope } from './groups/scope-rules.js';
 import { scopesOf } from './groups/scopes.js';
+import { checkNamedUsers } from './named-users.js';
 import { checkFlow } from './validation/flow.js';
 import { checkWiring } from './validation/wiring.js';
 
@@ -58,5 +59,7 @@ export function compile(definition: JsonObject, agent: Pick<AgentDefinition, 'in
 
   if (errors.length > 0) return { errors, warnings };
   const plan = { nodes: nodes.flatMap(({ planned }) => planned ?? []), transitions: dissolved.transitions };
+  checkNamedUsers(plan.nodes, findings);
+  if (errors.length > 0) return { errors, warnings };
   return { errors, warnings, release: { definition, plan, roles: model.roles } };
 }

@@ -1,5 +1,5 @@
 import { NODE_TYPES } from '../contract/index.js';
-import { palette } from './palette.js';
+import { hubOnlyNodes, palette } from './palette.js';
 
 const settingsOf = (type: string): any => palette(false).find((each) => each.type === type)!.settings;
 
@@ -19,4 +19,9 @@ it('gives actions and timers as they are written, and asks only for what has no 
   expect(properties.timers.items).toMatchObject({ required: ['after'] });
   expect(properties.actions.items.properties.notify.type).toBe('string');
   expect([required, settingsOf('agent').required]).toEqual([[], ['agent']]);
+});
+
+it("finds the hub's types however they are spelt", () => {
+  const nodes = ['aiDecision', 'http_request', 'ai-agent', 'joinXor'].map((type) => ({ id: type, type }));
+  expect(hubOnlyNodes({ nodes }, 'hub').map(({ node }) => node)).toEqual(['aiDecision', 'http_request', 'ai-agent']);
 });

@@ -1,7 +1,8 @@
 import { z } from 'zod';
-import { isObject, LIMITS, type Finding, type JsonObject } from '#kernel';
+import { LIMITS, type Finding, type JsonObject } from '#kernel';
 import { NODE_TYPES, WrittenAction, WrittenTimer, type NodeType, type NodeTypeView } from '../contract/index.js';
 import { Findings } from './findings.js';
+import { readNative } from './formats/native.js';
 
 /** All that a tenant which is connected to a hub runs itself. A new type is the hub's until it is listed here. */
 const BESIDE_A_HUB: ReadonlySet<string> = new Set<NodeType>([
@@ -34,16 +35,13 @@ export function palette(connected: boolean): NodeTypeView[] {
   return (Object.keys(NODE_TYPES) as NodeType[]).filter((type) => !connected || BESIDE_A_HUB.has(type)).map(viewOf);
 }
 
-const isKnown = (type: unknown): type is NodeType => typeof type === 'string' && Object.hasOwn(NODE_TYPES, type);
-
-/** An error for each node that only the hub at this address runs. */
-export function hubOnlyNodes({ nodes }: JsonObject, hub: string): Finding[] {
+/** An error for each node that only the hub at this address runs. A group is one, so what it holds needs no look. */
+export function hubOnlyNodes(definition: JsonObject, hub: string): Finding[] {
   const findings = new Findings();
-  for (const node of Array.isArray(nodes) ? nodes.slice(0, LIMITS.nodes) : []) {
-    if (!isObject(node) || typeof node.id !== 'string' || !isKnown(node.type) || BESIDE_A_HUB.has(node.type)) continue;
-    const label = (typeof node.label === 'string' && node.label.trim()) || undefined;
+  for (const node of readNative(definition, new Findings())?.nodes ?? []) {
+    if (!node.type || BESIDE_A_HUB.has(node.type)) continue;
     const predicate = `has the type ${NODE_TYPES[node.type].title}, which runs only on the hub that this tenant is connected to (${hub}); put it in an agent there, and call that with an AI Hub Agent node`;
-    findings.about({ id: node.id, label }).error('hub-only-node', predicate, 'type');
+    findings.about(node).error('hub-only-node', predicate, 'type');
   }
   return findings.errors;
 }

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { connectedHub } from '#contract/identity';
-import type { Caller, Page } from '#kernel';
-import { Handles, Questions } from '#platform';
-import { listNodeTypes, type NodeTypeView } from '../contract/index.js';
-import { palette } from '../domain/palette.js';
+import type { Caller, Finding, JsonObject, Page } from '#kernel';
+import { Answers, Handles, Questions } from '#platform';
+import { listNodeTypes, refusedNodes, type NodeTypeView } from '../contract/index.js';
+import { hubOnlyNodes, palette } from '../domain/palette.js';
 
 @Injectable()
 export class PaletteHandlers {
@@ -12,5 +12,11 @@ export class PaletteHandlers {
   @Handles(listNodeTypes)
   async list({ tenant }: Caller): Promise<Page<NodeTypeView>> {
     return { items: palette((await this.questions.ask(connectedHub, { tenant })) !== undefined), next: null };
+  }
+
+  @Answers(refusedNodes)
+  async refused({ tenant, definition }: { tenant: string; definition: JsonObject }): Promise<Finding[]> {
+    const hub = await this.questions.ask(connectedHub, { tenant });
+    return hub ? hubOnlyNodes(definition, hub.url) : [];
   }
 }

@@ -36,9 +36,18 @@ it('refuses a task with two defaults, and takes one with none', () => {
 it.each([
   ['', 'The c node must have an expression'],
   ['a ? "end"', 'has an invalid expression'],
+  ['type == "invoice" ? "end" : "other"', 'a variable of that name is vars["type"]'],
   ['1 + 1', 'gives int, not the name of a transition'],
   ['a ? "end" : "othr"', 'Warning: The c node fails when it gives "othr"'],
 ])('says what is wrong with the expression %j', (expression, message) => {
   const nodes = [START, { id: 'c', type: 'condition', expression }, END, { id: 'other', type: 'end' }];
   expect(findings(connected(nodes, 'start>c c>end c>other'))).toEqual([expect.stringContaining(message)]);
+});
+
+it('refuses more named users than a start can look up', () => {
+  const actions = [...'abcdef'].map((letter) => ({
+    notify: 'Hi',
+    to: { users: Array.from({ length: 200 }, (_, n) => letter + n) },
+  }));
+  expect(findings(inARow(task({ actions })))).toEqual([expect.stringContaining('names 1200 users; the limit is 1000')]);
 });
