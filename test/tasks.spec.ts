@@ -136,6 +136,18 @@ it('takes one of many completions, and refuses a bad one by its cause', async ()
   ]);
 });
 
+it('is completed by someone when a claim and two completions cross', async () => {
+  for (let round = 0; round < 3; round++) {
+    const open = { id: `${(await started(inARow(task('t')))).id}.2` };
+    const [, ...statuses] = await Promise.all([
+      statusOf(bob, open, 'claim'),
+      statusOf(ann, open, 'complete'),
+      statusOf(bob, open, 'complete'),
+    ]);
+    expect(statuses.filter((status) => status !== 409)).toHaveLength(1);
+  }
+});
+
 it('is for its assignees as their roles are now, and never for an excluded initiator', async () => {
   await started(inARow(task('t', { assignees: { roles: ['editor'], excludeInitiator: true } })));
   const [open] = await inbox(bob);
@@ -197,6 +209,19 @@ it('goes to a user by code or mail address, and not to a later one with that cod
   await admin.put('/v1/users/bob', { name: 'Bob', roles: [], email: 'Bob@example.com' });
   const run = await started(inARow(task('t', { assignees: { users: ['eve', 'bob@Example.com', 'nobody'] } })));
   expect((await eventsOf(ann, run)).at(-1).data).toMatchObject({ users: [eve.id, bob.id], unknownUsers: ['nobody'] });
+  const naming = task('t', {
+    assignees: { users: ['eve', 'bob@Example.com', 'nobody'] },
+    timers: [
+      { after: 1, actions: [{ reassign: { users: ['Bob'] } }, { notify: 'Hi', to: { users: ['cy@example.com'] } }] },
+    ],
+  });
+  expect((await admin.put('/v1/workflows/other', inARow(naming))).warnings).toEqual(
+    ['nobody', 'Bob', 'cy@example.com'].map((name) => ({
+      code: 'unknown-user',
+      node: 't',
+      message: expect.stringContaining(`"${name}"`),
+    })),
+  );
   await admin.delete('/v1/users/eve');
   expect([await inbox(await admin.newUser('eve')), (await inbox(bob)).length]).toEqual([[], 1]);
 });
@@ -294,9 +319,10 @@ it('outlives a crash and the loss of its inbox, and fires once a timer that came
   await server.stop();
   await server.start({ RUNLEDGER_ROLES: 'api' });
   const [open] = await inbox(bob);
-  expect([await statusOf(bob, open, 'complete'), await statusOf(ann, open, 'complete')]).toEqual([202, 409]);
+  const statuses = await Promise.all([bob, ann].map((user) => statusOf(user, open, 'complete')));
+  expect([...statuses].sort()).toEqual([202, 409]);
   await server.stop();
   await server.start();
   await eventually(async () => (await endOf(ann, run)).status === 'completed');
-  expect((await bob.get(`/v1/tasks/${open.id}`)).decision.user).toBe('bob');
+  expect((await bob.get(`/v1/tasks/${open.id}`)).decision.user).toBe(statuses[0] === 202 ? 'bob' : 'ann');
 });

@@ -87,8 +87,14 @@ export class TaskCommands {
 
     // Completions share a key, so the second is refused even while no worker runs.
     const key = `task/${step}/${input.type === 'TaskCompleted' ? 'complete' : input.facts.request}`;
-    if (!(await this.signals.send(caller, run, key, input)))
-      throw new RunledgerError('conflict', 'The task has been completed already');
+    while (!(await this.signals.send(caller, run, key, input))) {
+      // The one before may yet be refused, as when a claim or a timer came first.
+      const settled = await this.signals.taken(caller.tenant, run, key, gone);
+      const [now = before] = await this.reader.find(caller.tenant, run, [step]);
+      const late = refusal(now, input);
+      if (late) throw late;
+      if (!settled) throw new RunledgerError('conflict', 'Another completion is stored, and waits for a worker');
+    }
     const taken = await this.signals.taken(caller.tenant, run, key, gone);
 
     const [after = before] = await this.reader.find(caller.tenant, run, [step]);
