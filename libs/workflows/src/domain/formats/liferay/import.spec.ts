@@ -116,6 +116,13 @@ it('reads timers, recipients, and actions by priority', () => {
   ]);
 });
 
+it("reads a reassignment as Liferay's manual writes it", () => {
+  const reassigning = (whom: string) =>
+    admit(withTask(timer(`<timer-actions><reassignments>${whom}</reassignments></timer-actions>`)));
+  const roles = '<roles><role><name>Lead</name></role></roles>';
+  expect(reassigning(`<assignments>${roles}</assignments>`)).toEqual(reassigning(roles));
+});
+
 it("reads the JSON image as Liferay's parser does", () => {
   const element = (tag: string, rest: object) => ({ '#tag-name': tag, ...rest });
   const children = [

@@ -107,6 +107,9 @@ function checkNames(element: Element, fault: Fault): void {
 }
 
 function conformElement(element: Element, faultIn: (element: Element) => Fault): void {
+  // Liferay's manual wraps them so, though its schema does not.
+  const [only, ...others] = element.tag === 'reassignments' ? (element.children ?? []) : [];
+  if (only?.tag === 'assignments' && others.length === 0) Object.assign(element, only, { tag: element.tag });
   const { tag, attributes = {}, text, children = [] } = element;
   const fault = faultIn(element);
   const places = PLACES.get(tag);
