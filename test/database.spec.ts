@@ -10,7 +10,7 @@ async function withDatabase(body: string) {
     const embedded = !process.env.DATABASE_URL && await startEmbeddedDatabase(process.env.RUNLEDGER_DATA_DIR + '/database');
     const url = process.env.DATABASE_URL ?? embedded.url;
     const db = await Database.open(url, Boolean(embedded), [], new Log('silent'));
-    await migrate({ url, setting: 'TEST', appLogin: await db.login(), migrations: MIGRATIONS });
+    await migrate({ url, setting: 'TEST', appLogin: await db.login(), migrations: MIGRATIONS, options: [] });
     const tenant = crypto.randomUUID();
     const outcome = (promise) => promise.then(() => 'done', (error) => error.message);
     console.log(JSON.stringify(await (async () => { ${body} })()));

@@ -40,7 +40,8 @@ export function decideArrival(graph: Graph, state: RunState, arrival: Arrival): 
   if (type !== 'join' && type !== 'join-xor') return start({ fork });
 
   const isSibling = (branch: { fork?: number }): boolean => branch !== arrival && isWithin(state, branch, fork);
-  const busy = [...state.steps.values()].find(isSibling);
+  // The newest first, so that no tool outlives its agent.
+  const busy = [...state.steps.values()].findLast(isSibling);
   if (type === 'join' && (busy || state.arrivals.some(isSibling))) return { type: 'BranchArrived', node, step: fork };
   if (busy) return { type: 'NodeCancelled', node: busy.node, step: busy.id };
   return start(closing);

@@ -1,4 +1,4 @@
-import { inARow, variables } from '../../../../../test/support/definitions.js';
+import { END, inARow, START, variables } from '../../../../../test/support/definitions.js';
 import { deepAgent, group, RESPONSE, TRIGGER, wired } from '../../../../../test/support/groups.js';
 import { decided, found, replied, responded, simulate } from '../../../../../test/support/simulation.js';
 import { failed, outcomeEvent } from '../effects.js';
@@ -271,4 +271,26 @@ it('offers the image tool on an LLM node alone, and no tool of another code', ()
     data: { model: 'painter' },
   });
   expect([ended(run.answer(replied('Here it is'))), run.state.images]).toMatchObject(['Here it is', [{ id: 'i' }]]);
+});
+
+it('loses a join-xor with its tools, wherever a commit ends between the cancellations', () => {
+  const agent = { id: 'agent', type: 'deep-agent', params: { user_prompt: 'Hello' } };
+  const nodes = [
+    START,
+    { id: 'f', type: 'fork' },
+    agent,
+    lookUp(),
+    lookUp({ id: 'rival', url: 'https://a.example' }),
+    { id: 'j', type: 'join-xor' },
+    END,
+  ];
+  for (const budget of [1, 2, 3, 4]) {
+    const run = simulate(wired(nodes, 'start>f f>agent f>rival agent>j rival>j j>end agent+look'));
+    const [rival, ...tools] = run.answer(
+      calling(['look', { shop: 's', item: 'a' }], ['look', { shop: 's', item: 'b' }]),
+    ).calls;
+    run.commit([outcomeEvent(rival, responded('Won'))], budget);
+    run.give(...tools.map((call) => outcomeEvent(call, responded('Late'))));
+    expect([run.result.status, findDivergence(run.graph, run.events)]).toEqual(['completed', undefined]);
+  }
 });
