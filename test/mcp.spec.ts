@@ -6,7 +6,7 @@ import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/
 import { EmptyResultSchema } from '@modelcontextprotocol/sdk/types.js';
 import { eventually } from './support/eventually.js';
 import { deepAgent } from './support/groups.js';
-import { servesTools, text } from './support/mcp-server.js';
+import { lingers, servesTools, text } from './support/mcp-server.js';
 import { delta, echoes, finish, modelSettings, says, streams } from './support/model.js';
 import { around, between, literal, node, packagedAgent, withServer } from './support/node-graphs.js';
 import { defineAgent, endOf, eventsOf, httpNode, replayOf, templateNode } from './support/runs.js';
@@ -164,6 +164,15 @@ describe("an MCP server's tools", () => {
     },
   );
 
+  it('are reached through a redirect within the origin, and streams that stay open are ended', async () => {
+    const serves = lingers({ tools: [{ name: 'film' }], content: [{ type: 'video' }] });
+    const redirects = answers('', 307, { location: '/mcp/' });
+    target.will((response, request) => (request.url === '/mcp' ? redirects : serves)(response, request));
+    model.will(calling(() => [['film', {}]]));
+    expect((await ran(shop())).output.content).toBe('[video: not shown]');
+    await eventually(() => target.requests.every(({ closed }) => closed));
+  });
+
   it('are none when the server fails, and the attempt names the cause', async () => {
     await admin.put('/v1/secrets/own', { value: TOKEN, origin: target.url });
     await admin.put('/v1/secrets/other', { value: TOKEN, origin: unlisted.url });
@@ -176,6 +185,7 @@ describe("an MCP server's tools", () => {
       ['unreadable-response', 'as MCP asks', as('application/json', TOKEN)],
       ['unreadable-response', 'without an answer', as('text/event-stream', ': bye\n\n')],
       ['response-too-large', '8388608', as('application/json', ' '.repeat(9 << 20))],
+      ['response-too-large', '100 requests', lingers({ tools: [], nextCursor: 'more' })],
       ['connection-failed', target.url, (response) => response.destroy()],
       ['too-many-tools', 'tool_filter', servesTools(many)],
       ['unknown-tool', 'nope', servesTools({}), { tool_filter: 'nope' }],
@@ -192,6 +202,7 @@ describe("an MCP server's tools", () => {
       expect([run.output.content, JSON.stringify(events).includes('sk-very')]).toEqual(['Alone', false]);
     }
     expect(unlisted.requests).toEqual([]);
+    expect(server.process.stderr).not.toContain('Warning');
   });
 
   it('are told when the run is cancelled, and the session is closed', async () => {

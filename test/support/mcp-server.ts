@@ -8,6 +8,18 @@ const PAGE = 2;
 
 export const text = (said: string) => ({ content: [{ type: 'text', text: said }] });
 
+/** Answers each request with an event, and leaves the stream open. */
+export const lingers =
+  (result: object): Behaviour =>
+  (response, { body }) => {
+    const { id, method } = JSON.parse(body);
+    if (id === undefined) return response.writeHead(202).end();
+    const greeting = { protocolVersion: '2025-03-26', capabilities: {}, serverInfo: { name: 'old', version: '1' } };
+    const message = { jsonrpc: '2.0', id, result: method === 'initialize' ? greeting : result };
+    response.writeHead(200, { 'content-type': 'text/event-stream' });
+    return response.write(`data: ${JSON.stringify(message)}\r\n\r\n`);
+  };
+
 /** The SDK's server, with sessions. It lists two tools a page, and each description echoes the credential. */
 export function servesTools(tools: Record<string, (given: any, extra: any) => any>, options: object = {}): Behaviour {
   const sessions = new Map<string, StreamableHTTPServerTransport>();

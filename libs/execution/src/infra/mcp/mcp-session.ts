@@ -1,4 +1,5 @@
 // One session with an MCP server, for one attempt. No session outlives it, so any process can make the next.
+import { setMaxListeners } from 'node:events';
 import { setTimeout as delay, setImmediate as nextTurn } from 'node:timers/promises';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport, StreamableHTTPError } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
@@ -48,6 +49,8 @@ export class McpSession {
     private readonly target: McpTarget,
     private readonly attempt: Attempt,
   ) {
+    // A server may leave each response open, and the number of requests has a limit of its own.
+    setMaxListeners(0, this.closed.signal);
     this.send = boundedFetch(outbound, target.url.origin);
     this.transport = new StreamableHTTPClientTransport(target.url, { fetch: (url, init) => this.fetch(url, init) });
     this.transport.onmessage = (message) => {

@@ -18,6 +18,7 @@ type Test = (name: string, value: unknown, within: string) => boolean;
 function holds(value: unknown, test: Test, within = '', depth = 0): boolean {
   // Anything deeper is refused for its depth.
   if (typeof value !== 'object' || value === null || depth > LIMITS.jsonDepth) return false;
+  if (Array.isArray(value)) return value.some((item) => test('', item, within) || holds(item, test, '', depth + 1));
   return Object.entries(value).some(
     ([name, item]) =>
       test(name, item, within) || holds(JSON_SETTINGS.has(name) ? fromJsonText(item) : item, test, name, depth + 1),
@@ -82,6 +83,8 @@ export function findCredentials(definition: Record<string, unknown>, moved: read
     ['inline-token', isCopy, "must not hold a copy of an MCP server's auth_token"],
     [CREDENTIALS_IN_URL, isLogin, `must not have a user name or password in a server_url; ${advice}`],
   ];
+  // One pass for a file that has none, as nearly all do.
+  if (!holds(definition, (...field) => rules.some(([, test]) => test(...field)))) return [];
   for (const [code, test, fault] of rules) {
     if (holds(definition, test) && !blame(definition, '', test, (node) => findings.about(node).error(code, fault)))
       findings.error(code, `The workflow ${fault}`);

@@ -1,6 +1,6 @@
 // What an import could not honour is reported whenever the definition is validated, until it is mended.
 import { isObject, type Json, type JsonObject } from '#kernel';
-import { isEmpty, snakeCase, spellingIn } from '../../../contract/index.js';
+import { isEmpty, snakeCase } from '../../../contract/index.js';
 import { clip, type Findings, type NodeFindings } from '../../findings.js';
 import { unwrapped } from '../../groups/param-reader.js';
 import { nodesOf, ofType, type Scope } from '../../groups/scopes.js';
@@ -51,8 +51,8 @@ function checkSchema(schema: Json | undefined, params: JsonObject, report: NodeF
   const { required, properties } = objectIn(objectIn(schema).input);
   const defaults = Object.entries(objectIn(properties)).filter(([, property]) => !isEmpty(objectIn(property).default));
   const names = [...(Array.isArray(required) ? required : []), ...defaults.map(([name]) => name)];
-  const own = Object.keys(params);
-  const unset = names.find((name) => typeof name === 'string' && spellingIn(own, name) === undefined);
+  const own = new Set(Object.keys(params).map(snakeCase));
+  const unset = names.find((name) => typeof name === 'string' && !own.has(snakeCase(name)));
   if (typeof unset === 'string')
     report.warn(
       'ignored-schema',

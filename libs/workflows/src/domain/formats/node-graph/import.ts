@@ -1,5 +1,5 @@
 // What has no native field is kept under `nodeGraph`, for the export and for check.ts.
-import { isObject, type Json, type JsonObject } from '#kernel';
+import { invalid, isObject, LIMITS, type Json, type JsonObject } from '#kernel';
 import { isEmpty } from '../../../contract/index.js';
 import { fromJsonText, isBlank } from '../../written-values.js';
 import { importParam } from './params.js';
@@ -70,9 +70,29 @@ function readPasted(node: JsonObject): JsonObject {
   return isObject(node.workflow) ? { ...node, workflow: importNodeGraphs(node.workflow) } : node;
 }
 
+/** Counts every graph within, so that a file far past the limits costs no translation. */
+function refuseExcess(definition: JsonObject): void {
+  const graphs = [definition];
+  const counts = { nodes: 0, transitions: 0 };
+  for (const { nodes, edges } of graphs) {
+    counts.transitions += Array.isArray(edges) ? edges.length : 0;
+    counts.nodes += Array.isArray(nodes) ? nodes.length : 0;
+    const field = (['nodes', 'transitions'] as const).find((name) => counts[name] > LIMITS[name]);
+    if (field) {
+      const message = `With its groups the node graph has more than ${LIMITS[field]} ${field === 'nodes' ? field : 'edges'}`;
+      throw invalid([{ code: `too-many-${field}`, message, field }]);
+    }
+    for (const node of Array.isArray(nodes) ? nodes : []) {
+      const { workflow } = objectIn(objectIn(node).data);
+      if (isObject(workflow)) graphs.push(workflow);
+    }
+  }
+}
+
 /** Translates a node graph, or those within a native definition, into the native format, valid or not. */
 export function importNodeGraphs(definition: JsonObject): JsonObject {
   if (!isNodeGraph(definition)) return defined({ ...definition, nodes: each(definition.nodes, readPasted) });
+  refuseExcess(definition);
   const { name, description, roles, nodes, edges = [], ...rest } = definition;
   return defined({
     name,

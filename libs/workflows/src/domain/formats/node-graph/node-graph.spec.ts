@@ -46,6 +46,12 @@ it.each([
   expect(admit(`\uFEFF${JSON.stringify(file, null, 2).replaceAll('\n', '\r\n')}`)).toEqual(admit(file));
 });
 
+it('refuses a graph that is past the limits with its groups', () => {
+  const nodes = Array.from({ length: 999 }, (_, index) => node(`n${index}`, 'deepAgent'));
+  const file = between([node('g', 'group', {}, { workflow: graph(nodes, '') })]);
+  expect(refusalOf(() => admit(file)).errors).toMatchObject([{ code: 'too-many-nodes' }]);
+});
+
 it('exports what an editor saved as it was', () => {
   const file = between([packagedAgent('a')]);
   expect(exported(file)).toEqual(file);
