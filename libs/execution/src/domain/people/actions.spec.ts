@@ -103,3 +103,9 @@ it('cuts a long text between characters', () => {
   );
   expect(text).toBe(`${'😀'.repeat(9999)}…`);
 });
+
+it("shows the run's input unless the task declares what it shows, and a blank declares nothing to show", () => {
+  const shown = (inputVariables: unknown) =>
+    ofType(simulate(task({ inputVariables }), { a: 1, b: 2 }), 'TaskOpened')[0].variables;
+  expect([undefined, '[{"name": "b"}]', [], ' '].map(shown)).toEqual([{ a: 1, b: 2 }, { b: 2 }, {}, {}]);
+});

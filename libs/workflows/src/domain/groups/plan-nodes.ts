@@ -28,7 +28,7 @@ function read({ node, scope }: Place, isAttached: boolean, findings: Findings): 
   if (node.fields.has('approval') || (node.type === 'search' && isObject(params) && 'approval' in params))
     report.error('invalid-setting', 'has an approval, which only a tool can have; put a Task before it', 'approval');
   const checked = { ...node, settings: readSettings(node, scope.graph.exitsOf(node.id), report) };
-  if (node.type === 'agent' && checked.settings.inputVariables)
+  if (node.type === 'agent' && checked.settings.inputVariables?.length)
     report.warn('unknown-field', 'is no tool, so its inputVariables are ignored', 'inputVariables');
   return [checked, takesParams(checked) && isObject(params) ? Object.entries(params) : []];
 }

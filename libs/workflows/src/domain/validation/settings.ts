@@ -40,7 +40,9 @@ const READERS: Partial<Record<SettingName, Reader>> = {
   userMessage: asWritten,
   payload: asWritten,
   instructions: asWritten,
-  inputVariables: (value, report, field) => (value === undefined ? undefined : readVariables(value, report, field)),
+  // A blank text declares none, which on a task is not the same as leaving the setting out.
+  inputVariables: (value, report, field, { fields }) =>
+    value === undefined && typeof fields.get(field) !== 'string' ? undefined : readVariables(value, report, field),
   outputVariables: readVariables,
   rag: readRag,
   tools: readTools,
