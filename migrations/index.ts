@@ -13,6 +13,7 @@ import { ConnectedSite1798156800012 } from './0012-connected-site.js';
 import { Vectors1798156800013 } from './0013-vectors.js';
 import { Inboxes1798156800014 } from './0014-inboxes.js';
 import { Hub1798156800016 } from './0016-hub.js';
+import { Models1798156800017 } from './0017-models.js';
 
 export { ENABLE_VECTORS } from './0013-vectors.js';
 
@@ -32,4 +33,5 @@ export const MIGRATIONS = [
   Vectors1798156800013,
   Inboxes1798156800014,
   Hub1798156800016,
+  Models1798156800017,
 ];

@@ -3,11 +3,14 @@ import { Client } from './support/client.js';
 import { cleanUpLater } from './support/cleanup.js';
 import { inARow } from './support/definitions.js';
 import { eventually } from './support/eventually.js';
+import { repliesWithPicture } from './support/pictures.js';
 import { defineAgent, eventsOf, llmNode, runToEnd } from './support/runs.js';
 import { Server, type Admin } from './support/server.js';
+import { StandIn } from './support/stand-in.js';
 import { KEYS, onPostgres, postgresSql } from './support/store.js';
 
 let server: Server;
+let painter: StandIn;
 let first: Admin;
 let second: Admin;
 let ids: Record<string, string>;
@@ -25,22 +28,27 @@ async function furnish(admin: Admin) {
   await admin.put('/v1/workflows/mine/draft', inARow());
   const run = await runToEnd(admin, 'mine', 'recipe', { labels: { claim: '1' } });
   await eventually(async () => (await admin.get('/v1/agents/mine/usage')).runs.completed === 1);
+  await admin.put('/v1/model-providers/mine', { baseUrl: painter.url });
+  await defineAgent(admin, 'drawing', [llmNode({ model: 'mine/brush' })]);
+  const [image] = (await runToEnd(admin, 'drawing')).images;
   const asking = { id: 'ask', type: 'task', assignees: { initiator: true }, actions: [{ notify: 'Hello' }] };
   await admin.put('/v1/workflows/asking', inARow(asking));
   await admin.post('/v1/runs', { workflow: 'asking', wait: 100 });
   const [task] = (await admin.get('/v1/tasks')).items;
   const { seq } = (await eventsOf(admin, run)).find(({ type }) => type === 'ModelRequested');
-  return { users: key.id, runs: run.id, 'agent-instances': run.id, tasks: task.id, seq };
+  return { users: key.id, runs: run.id, 'agent-instances': run.id, tasks: task.id, images: image.id, seq };
 }
 
 beforeAll(async () => {
-  server = await Server.start();
+  painter = await StandIn.start();
+  painter.will(repliesWithPicture);
+  server = await Server.start({ RUNLEDGER_ALLOWED_HOSTS: painter.host });
   [first, second] = [await server.newTenant(), await server.newTenant()];
   ids = await furnish(first);
 });
 
 /** What an operation needs besides the name of its thing. */
-const BODIES = { copyAgent: { code: 'copy' }, commentOnTask: { text: 'Hi' } };
+const BODIES = { testModelProvider: { model: 'any' }, copyAgent: { code: 'copy' }, commentOnTask: { text: 'Hi' } };
 
 /** Every operation of a tenant that names an existing thing, from the OpenAPI document, so that a new one is covered too. */
 async function operationsOnThings() {
@@ -95,6 +103,7 @@ it("lists and finds nothing of another tenant's", async () => {
     'workflows',
     'secrets',
     'issuers',
+    'model-providers',
     'documents',
     'data-sources',
     'blueprints',
@@ -182,7 +191,10 @@ describe('the database', () => {
     cleanUpLater(() => postgresSql(url, `DROP DATABASE ${name} WITH (FORCE)`, `DROP ROLE ${owner}, ${app}`));
     const env = { ...KEYS, DATABASE_URL: as(app), DATABASE_MIGRATION_URL: as(owner) };
     const admin = await (
-      await Server.start({}, { env, sql: (...scripts) => postgresSql(as(app), ...scripts) })
+      await Server.start(
+        { RUNLEDGER_ALLOWED_HOSTS: painter.host },
+        { env, sql: (...scripts) => postgresSql(as(app), ...scripts) },
+      )
     ).newTenant();
     await furnish(admin);
     expect(await postgresSql(as(app), 'SELECT * FROM execution.events', 'DELETE FROM execution.events')).toEqual([

@@ -5,6 +5,8 @@ import { Errands } from './handlers/hub/errands.js';
 import { InstanceEvents } from './handlers/hub/instance-events.js';
 import { Instances } from './handlers/hub/instances.js';
 import { McpRoute } from './handlers/mcp/mcp-route.js';
+import { Images } from './handlers/models/images.js';
+import { ProviderTest } from './handlers/models/provider-test.js';
 import { Inbox } from './handlers/people/inbox.js';
 import { Mailer } from './handlers/people/mailer.js';
 import { TaskCommands } from './handlers/people/task-commands.js';
@@ -26,7 +28,10 @@ import { Performer } from './infra/effects/performer.js';
 import { HubClient } from './infra/hub/hub-client.js';
 import { SinkKeys } from './infra/hub/sink-keys.js';
 import { McpCaller } from './infra/mcp/mcp-caller.js';
+import { ImageStore } from './infra/models/image-store.js';
+import { ModelServers } from './infra/models/model-servers.js';
 import { Models } from './infra/models/models.js';
+import { Painter } from './infra/models/painter.js';
 import { Plans } from './infra/plans.js';
 import { RunStarter } from './infra/run-starter.js';
 import { RunWatch } from './infra/run-watch.js';
@@ -40,10 +45,13 @@ import { SiteTokens } from './infra/site-tokens.js';
     Errands,
     HttpCaller,
     HubClient,
+    ImageStore,
     Mailer,
     McpCaller,
     McpRoute,
     Models,
+    ModelServers,
+    Painter,
     Performer,
     RunLoader,
     RunReader,
@@ -54,6 +62,7 @@ import { SiteTokens } from './infra/site-tokens.js';
     TaskReader,
     TaskSignals,
     Worker,
+    ...withHandlers(Images, ProviderTest),
     ...withHandlers(Instances, InstanceEvents),
     ...withHandlers(
       Plans,

@@ -6,6 +6,7 @@ import { InlineTokenHandlers } from './handlers/inline-tokens.js';
 import { IssuerHandlers } from './handlers/issuers.js';
 import { JwksController } from './handlers/jwks.controller.js';
 import { KeyHandlers } from './handlers/keys.js';
+import { ModelProviderHandlers } from './handlers/model-providers.js';
 import { IdentityRebuild } from './handlers/rebuild.js';
 import { SecretHandlers } from './handlers/secrets.js';
 import { SiteHandlers } from './handlers/site.js';
@@ -13,7 +14,7 @@ import { TenantHandlers } from './handlers/tenants.js';
 import { UserHandlers } from './handlers/users.js';
 import { CallSigner } from './infra/call-signer.js';
 import { Directory } from './infra/directory.js';
-import { Connections, Hubs, Issuers, Keys, Secrets, Users } from './infra/entities.js';
+import { Connections, Hubs, Issuers, Keys, ModelProviders, Secrets, Users } from './infra/entities.js';
 import { IssuerKeys } from './infra/issuer-keys.js';
 import { IssuerTokens } from './infra/issuer-tokens.js';
 import { Vault } from './infra/vault.js';
@@ -41,10 +42,11 @@ import { Vault } from './infra/vault.js';
       SiteHandlers,
       HubHandlers,
       IssuerHandlers,
+      ModelProviderHandlers,
       IdentityRebuild,
     ),
   ],
 })
 export class IdentityModule {
-  static readonly entities = [Users, Keys, Secrets, Connections, Hubs, Issuers];
+  static readonly entities = [Users, Keys, Secrets, Connections, Hubs, Issuers, ModelProviders];
 }

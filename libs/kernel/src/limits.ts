@@ -25,6 +25,7 @@ export const LIMITS = {
   outputLength: 32 * MIB,
   turns: 2000,
   callsAtOnce: 50,
+  replyImages: 10,
   runBytes: 64 * MIB,
   responseBytes: 8 * MIB,
   redirects: 5,

@@ -29,6 +29,8 @@ export interface Route {
   xml?: true;
   /** The input field that takes the whole of a JSON body which is in another product's format. */
   foreign?: { field: string; recognises: (body: unknown) => boolean };
+  /** Its output has a picture's `mediaType` and `base64`, and is sent as that picture. */
+  picture?: true;
   /** The output field that is sent as the ETag. */
   etag?: string;
   /** The input field that takes the whole body as bytes. The other fields then stand in the query string. */

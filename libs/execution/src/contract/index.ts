@@ -1,5 +1,6 @@
 export * from './endings.js';
 export * from './hub.js';
 export * from './ledger.js';
+export * from './models.js';
 export * from './runs.js';
 export * from './tasks.js';

@@ -77,6 +77,7 @@ export const Run = RunSummary.extend({
   variables: JsonObject,
   contentStatus: z.string().nullable().describe('What the last status action set, such as `approved`'),
   sources: z.array(Source),
+  images: z.array(Image).describe('The pictures that it and its child runs have made'),
   models: z.array(z.string()).describe('The models that answered. `offline` is the built-in one'),
   error: RunError.optional(),
 }).meta({ id: 'Run' });

@@ -128,7 +128,7 @@ export interface Failure {
 /** How an attempt ended, before the engine's step and attempt are added. */
 export type Outcome =
   | { type: 'SearchCompleted'; facts: { documents: string[] }; data: FoundPassages }
-  | { type: 'ModelReplied'; facts: Tokens; data: ModelReply }
+  | { type: 'ModelReplied'; facts: Tokens & { images?: string[] }; data: ModelReply }
   | { type: 'HttpResponded'; facts: { status: number }; data: { body: string } }
   | { type: 'DelegateReturned'; facts?: { transition?: string }; data: DelegateReturn }
   | { type: 'ExpressionEvaluated'; facts?: object; data: { result: string } }

@@ -1,3 +1,4 @@
+import type { Image } from '../contract/index.js';
 import { wholeRequest } from './agents/conversation.js';
 import { mapTexts, type ChildEnded, type Failure, type Request, type RunEvent, type RunStarted } from './events.js';
 import {
@@ -47,6 +48,8 @@ export function begin(start: RunStarted): RunState {
     usage: NO_USAGE,
   };
 }
+
+const served = (image: Omit<Image, 'url'>): Image => ({ ...image, url: `/v1/images/${image.id}` });
 
 function withCall(state: RunState, event: { step: number }, change: (call: Call) => Partial<Call>): Partial<RunState> {
   const step = stepOf(state, event);
@@ -135,6 +138,7 @@ function changesOf(state: RunState, event: RunEvent, seq: number): Partial<RunSt
         }),
         ...withTokens(state, event.facts),
         ...withModels(state, [event.data.model]),
+        ...(event.data.images && { images: [...state.images, ...event.data.images.map(served)] }),
       };
     }
     case 'ImageGenerated': {
@@ -144,7 +148,7 @@ function changesOf(state: RunState, event: RunEvent, seq: number): Partial<RunSt
         ...withResult(state, { ...event, seq }),
         ...withTokens(state, event.facts),
         ...withModels(state, [model]),
-        images: [...state.images, { id, url: `/v1/images/${id}`, ...picture }],
+        images: [...state.images, served({ id, ...picture })],
       };
     }
     case 'McpToolsListed':

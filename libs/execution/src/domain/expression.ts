@@ -45,7 +45,7 @@ const TIMED = new Script('work()');
 const timedScope = createContext();
 
 /** Only V8 can stop a regular expression that is under way. */
-function withinTime(work: () => unknown): unknown {
+export function withinTime(work: () => unknown): unknown {
   timedScope.work = work;
   try {
     return TIMED.runInContext(timedScope, { timeout: LIMITS.expressionMs });

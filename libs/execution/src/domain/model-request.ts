@@ -1,5 +1,6 @@
 // What is asked of a model and what it answers, as the ledger holds them for ever.
 import type { Json, JsonObject } from '#kernel';
+import type { Image } from '../contract/index.js';
 
 export type ToolCall = Record<'id' | 'name' | 'arguments', string>;
 
@@ -9,6 +10,8 @@ export interface Message<Text> {
   toolCalls?: ToolCall[];
   toolCallId?: string;
   echo?: JsonObject;
+  /** Only with an echo, which may point into it. */
+  reasoning?: string;
 }
 
 export type ToolDefinition = Record<'name' | 'description', string> & { parameters: JsonObject };
@@ -47,4 +50,8 @@ export interface ModelReply {
   /** Where a schema was given: the value if it fits, else what does not. */
   structured?: Json;
   misfit?: string;
+  /** The pictures that came with it. */
+  images?: Omit<Image, 'url'>[];
+  /** The part of the request that the server refuses, and that was not sent. */
+  leftOut?: 'tools' | 'schema';
 }

@@ -2,6 +2,7 @@ export * from './call-tokens.js';
 export * from './hub.js';
 export * from './issuers.js';
 export * from './keys.js';
+export * from './model-providers.js';
 export * from './redaction.js';
 export * from './secrets.js';
 export * from './site.js';

@@ -1,6 +1,6 @@
 import { EntitySchema } from 'typeorm';
 import { CODED_COLUMNS, jsonColumn, type CodedRow } from '#platform';
-import type { Identity, IssuerFields } from '../contract/index.js';
+import type { Identity, IssuerFields, ProviderFields } from '../contract/index.js';
 
 export interface UserRow extends CodedRow {
   id: string;
@@ -97,5 +97,23 @@ export const Issuers = new EntitySchema<IssuerRow>({
     keys: jsonColumn(),
     algorithms: { type: 'text', array: true },
     speaksFor: jsonColumn('speaks_for'),
+  },
+});
+
+/** `sealed` is empty with no key, and after a rebuild that found the key lost. */
+export type ModelProviderRow = CodedRow & ProviderFields & { sealed: string };
+
+export const ModelProviders = new EntitySchema<ModelProviderRow>({
+  name: 'model_providers',
+  schema: 'identity',
+  columns: {
+    ...CODED_COLUMNS,
+    baseUrl: { name: 'base_url', type: 'text' },
+    api: { type: 'text' },
+    contextWindow: { name: 'context_window', type: 'int', nullable: true },
+    maxTokens: { name: 'max_tokens', type: 'int', nullable: true },
+    imageModel: { name: 'image_model', type: 'text', nullable: true },
+    hasKey: { name: 'has_key', type: 'boolean' },
+    sealed: { type: 'text' },
   },
 });

@@ -82,13 +82,16 @@ function redirected(request: OutboundRequest, status: number, location: string):
 
 /** The one door out: every request to an address that a tenant chose goes through here. */
 export class OutboundClient {
+  /** Behind the same guard, for long answers that are read as they come. It follows no redirect, and its user bounds the time. */
+  readonly forStreams: Dispatcher;
   private readonly agent: Dispatcher;
 
   constructor(allowed: readonly AllowedHost[]) {
     const connect = guardedConnector(allowed);
-    this.agent = withLastCheck(
-      new Agent({ connect, maxResponseSize: LIMITS.responseBytes, headersTimeout: 0, bodyTimeout: 0 }),
-    );
+    const taking = (maxResponseSize: number): Dispatcher =>
+      withLastCheck(new Agent({ connect, maxResponseSize, headersTimeout: 0, bodyTimeout: 0 }));
+    this.agent = taking(LIMITS.responseBytes);
+    this.forStreams = taking(LIMITS.runBytes);
   }
 
   request(request: OutboundRequest): Promise<OutboundResponse> {
@@ -116,8 +119,8 @@ export class OutboundClient {
     });
   }
 
-  close(): Promise<void> {
-    return this.agent.destroy();
+  async close(): Promise<void> {
+    await Promise.all([this.agent.destroy(), this.forStreams.destroy()]);
   }
 
   private async follow(first: OutboundRequest): Promise<OutboundResponse> {

@@ -55,7 +55,7 @@ function requestBody(fields: InputField[], xml?: true): object | undefined {
 }
 
 function describe(operation: RoutedOperation, stream: RoutedOperation | undefined, components: Components): object {
-  const { upload, xml, file } = operation.http;
+  const { upload, xml, file, picture } = operation.http;
   const fields = (upload ? uploadParameters(operation) : inputLayout(operation)).map((field) =>
     components.ofInput(field),
   );
@@ -72,7 +72,10 @@ function describe(operation: RoutedOperation, stream: RoutedOperation | undefine
     parameters: [...fields, ...streamHeaders].flatMap(parameter),
     requestBody: upload ? UPLOAD_BODY : requestBody(fields, xml),
     responses: {
-      200: { description: 'Done', content: { ...json, ...live, ...(xml && !file && XML) } },
+      200: {
+        description: 'Done',
+        content: picture ? { 'image/*': {} } : { ...json, ...live, ...(xml && !file && XML) },
+      },
       202: operation.kind === 'command' ? { description: 'Stored, but not yet in force', content: json } : undefined,
       default: {
         description: 'Refused',

@@ -27,13 +27,25 @@ export function withOwnRoute(all: RoutedOperation[]): RoutedOperation[] {
   return all.filter((operation) => !shared.has(operation));
 }
 
+type Picture = Record<'mediaType' | 'base64', string>;
+
+/** A model's server chose the bytes, so no browser may take them for anything else, and no cache may keep them. */
+function sendPicture(reply: FastifyReply, { mediaType, base64 }: Picture): FastifyReply {
+  return reply
+    .type(mediaType)
+    .header('x-content-type-options', 'nosniff')
+    .header('content-security-policy', "default-src 'none'; sandbox")
+    .header('cache-control', 'private, no-store')
+    .send(Buffer.from(base64, 'base64'));
+}
+
 function addRoute(
   app: FastifyInstance,
   dispatcher: Dispatcher,
   operation: RoutedOperation,
   stream: RoutedOperation | undefined,
 ): void {
-  const { method, path, etag, upload, xml } = operation.http;
+  const { method, path, etag, upload, xml, picture } = operation.http;
   const readInput = upload ? uploadReader(operation, upload) : inputReader(operation);
   const live = stream && { operation: stream, readInput: inputReader(stream) };
 
@@ -62,6 +74,7 @@ function addRoute(
       const version = etag && isObject(output) ? output[etag] : undefined;
       if (typeof version === 'number') reply.header('etag', `"${version}"`);
       if (xml && typeof output === 'string') return reply.type('application/xml; charset=utf-8').send(output);
+      if (picture) return sendPicture(reply, output as Picture);
       return reply
         .status(inForce ? 200 : 202)
         .type('application/json')

@@ -60,6 +60,13 @@ const Environment = z.object({
   RUNLEDGER_LEASE_SECONDS: number.min(1).max(3600).default(15),
   RUNLEDGER_WORKER_SLOTS: number.int().min(1).default(2000),
   RUNLEDGER_MODEL_STALL_SECONDS: number.positive().max(3600).default(60),
+  RUNLEDGER_MODEL_API: z
+    .string()
+    .toLowerCase()
+    .pipe(z.enum(['chat-completions', 'responses']))
+    .optional(),
+  RUNLEDGER_MODEL_CONTEXT_WINDOW: number.int().min(1).optional(),
+  RUNLEDGER_MODEL_MAX_TOKENS: number.int().min(1).optional(),
   RUNLEDGER_LOG_LEVEL: z
     .string()
     .toLowerCase()
@@ -73,6 +80,7 @@ const Environment = z.object({
   OPENAI_BASE_URL: webAddress.optional(),
   OPENAI_API_KEY: z.string().optional(),
   OPENAI_MODEL: z.string().optional(),
+  OPENAI_IMAGE_MODEL: z.string().optional(),
   OPENAI_EMBEDDING_MODEL: z.string().optional(),
   OPENAI_EMBEDDING_BASE_URL: webAddress.optional(),
   OPENAI_EMBEDDING_API_KEY: z.string().optional(),
@@ -90,7 +98,8 @@ const NEEDS: readonly (readonly [given: SettingName, ...anyOf: SettingName[]])[]
   ['KAFKA_SASL_MECHANISM', 'KAFKA_SASL_USERNAME'],
   ['KAFKA_SASL_USERNAME', 'KAFKA_SASL_PASSWORD'],
   ['KAFKA_SASL_PASSWORD', 'KAFKA_SASL_USERNAME'],
-  ['OPENAI_BASE_URL', 'OPENAI_MODEL', 'OPENAI_EMBEDDING_MODEL'],
+  ['OPENAI_BASE_URL', 'OPENAI_MODEL', 'OPENAI_EMBEDDING_MODEL', 'OPENAI_IMAGE_MODEL'],
+  ['OPENAI_IMAGE_MODEL', 'OPENAI_API_KEY', 'OPENAI_BASE_URL'],
   ['OPENAI_EMBEDDING_MODEL', 'OPENAI_API_KEY', 'OPENAI_BASE_URL', 'OPENAI_EMBEDDING_BASE_URL'],
   ['OPENAI_EMBEDDING_API_KEY', 'OPENAI_EMBEDDING_BASE_URL'],
   ['SMTP_URL', 'SMTP_FROM'],

@@ -4,7 +4,7 @@ import type { ModelReply, ModelRequest } from '../model-request.js';
 export function wholeRequest(
   own: ModelRequest<string>,
   earlier: ModelRequest<string>,
-  { text, toolCalls, echo }: ModelReply,
+  { text, toolCalls, echo, reasoning }: ModelReply,
 ): ModelRequest<string> {
   const { continues: _stored, messages, tools = earlier.tools, ...rest } = own;
   // Calls that were not offered get no answers, and a server refuses a call without one.
@@ -12,7 +12,7 @@ export function wholeRequest(
   return {
     ...rest,
     history: earlier.history,
-    messages: [...earlier.messages, said, ...messages],
+    messages: [...earlier.messages, echo && reasoning ? { ...said, reasoning } : said, ...messages],
     tools: tools?.length ? tools : undefined,
   };
 }

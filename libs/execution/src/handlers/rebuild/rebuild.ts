@@ -45,7 +45,7 @@ export class ExecutionRebuild {
   }
 
   /** Last but for usage: a restored run goes on at once, and needs its plan, its secrets and its documents. */
-  @Rebuilds({ readModel: 'runs', after: ['plans', 'secrets', 'connections', 'documents'] })
+  @Rebuilds({ readModel: 'runs', after: ['plans', 'secrets', 'model-providers', 'connections', 'documents'] })
   async runs(rebuild: Rebuild): Promise<void> {
     for await (const id of rebuild.keys(
       NIL,

@@ -31,6 +31,7 @@ export function runOf(id: string, state: RunState, at: string): Run {
     contentStatus: state.contentStatus ?? null,
     error: errorOf(state),
     sources: state.sources.toSorted((a, b) => b.score - a.score),
+    images: [...state.images],
     variables: Object.fromEntries([...state.variables].map(([name, { value }]) => [name, value])),
     usage: state.usage,
     models: [...state.models],

@@ -77,7 +77,7 @@ export class Performer {
       case 'McpToolCalled':
         return { outcome: await this.mcp.call(request.data, attempt) };
       case 'ImageRequested':
-        return { outcome: failed('not-supported', 'Images cannot be made yet') };
+        return { outcome: await this.models.paint(request.data.description, step, attempt) };
       case 'HistoryRequested':
         return { outcome: failed('not-supported', 'There are no chats yet') };
       case 'DelegateCalled':

@@ -1,0 +1,82 @@
+import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
+import { Agent } from 'undici';
+import { revealImageProvider, revealProvider, usualApi, type RevealedProvider } from '#contract/identity';
+import { Code, LIMITS } from '#kernel';
+import { OutboundClient, Questions, Settings, withLastCheck } from '#platform';
+import { NodeFailure } from '../../domain/failure.js';
+import type { ModelServer } from './model-call.js';
+
+const OPENAI = 'https://api.openai.com/v1';
+
+/** The installation's model server, and those of its tenants. A provider whose key was lost throws a `NodeFailure`. */
+@Injectable()
+export class ModelServers implements OnApplicationShutdown {
+  readonly installation: ModelServer | undefined;
+  // The operator chose this address, not a tenant, so it does not pass the guard: it is often on a private network.
+  private readonly direct = withLastCheck(
+    new Agent({ headersTimeout: 0, bodyTimeout: 0, maxResponseSize: LIMITS.runBytes }),
+  );
+  private readonly stallMs: number;
+
+  constructor(
+    { env }: Settings,
+    private readonly questions: Questions,
+    private readonly outbound: OutboundClient,
+  ) {
+    this.stallMs = env.RUNLEDGER_MODEL_STALL_SECONDS * 1000;
+    if (!env.OPENAI_BASE_URL && !env.OPENAI_API_KEY) return;
+    const baseUrl = (env.OPENAI_BASE_URL ?? OPENAI).replace(/\/+$/, '');
+    this.installation = {
+      id: '',
+      baseUrl,
+      apiKey: env.OPENAI_API_KEY,
+      api: env.RUNLEDGER_MODEL_API ?? usualApi(baseUrl),
+      contextWindow: env.RUNLEDGER_MODEL_CONTEXT_WINDOW,
+      maxTokens: env.RUNLEDGER_MODEL_MAX_TOKENS,
+      imageModel: env.OPENAI_IMAGE_MODEL,
+      stallMs: this.stallMs,
+      dispatcher: this.direct,
+    };
+  }
+
+  async provider(tenant: string, code: string): Promise<ModelServer | undefined> {
+    if (!Code.safeParse(code).success) return undefined;
+    return this.serverOf(await this.questions.ask(revealProvider, { tenant, code }));
+  }
+
+  /** The tenant's provider that `provider/name` names, if it has that one. */
+  async named(tenant: string, model = ''): Promise<{ server: ModelServer; name: string } | undefined> {
+    const slash = model.indexOf('/');
+    const server = slash > 0 ? await this.provider(tenant, model.slice(0, slash)) : undefined;
+    return server && { server, name: model.slice(slash + 1) };
+  }
+
+  /** That of the model which asks for a picture, else any of the tenant's with an image model, else the installation's. */
+  async forImages(tenant: string, model: string | undefined): Promise<ModelServer | undefined> {
+    const own = (await this.named(tenant, model))?.server;
+    if (own?.imageModel) return own;
+    return this.serverOf(await this.questions.ask(revealImageProvider, { tenant })) ?? this.installation;
+  }
+
+  onApplicationShutdown(): Promise<void> {
+    return this.direct.destroy();
+  }
+
+  private serverOf(provider: RevealedProvider | undefined): ModelServer | undefined {
+    if (!provider) return undefined;
+    const { code, version, baseUrl, apiKey, api, hasKey } = provider;
+    if (hasKey && !apiKey)
+      throw new NodeFailure('model-not-configured', `The key of the model provider "${code}" was lost; put it again`);
+    return {
+      id: `${code}/${version}`,
+      baseUrl,
+      apiKey,
+      api,
+      contextWindow: provider.contextWindow ?? undefined,
+      maxTokens: provider.maxTokens ?? undefined,
+      imageModel: provider.imageModel ?? undefined,
+      stallMs: this.stallMs,
+      dispatcher: this.outbound.forStreams,
+    };
+  }
+}
