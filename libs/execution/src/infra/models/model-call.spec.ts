@@ -269,6 +269,12 @@ describe('Responses alone', () => {
     ]);
   });
 
+  it('takes a reply that used up its limit as cut, whatever its status', async () => {
+    model.will(streams(ends([message('Hal')], { usage: { output_tokens: 5 } })));
+    expect((await ask('responses', HELLO, { maxTokens: 5 })).data.code).toBe('model-incomplete');
+    expect((await ask('responses', HELLO, { maxTokens: 6 })).data.text).toBe('Hal');
+  });
+
   it('stops asking a model that has no reasoning for it', async () => {
     model.will(refuses('Encrypted content is not supported with this model.'), streams(ends([call])));
     expect((await ask('responses', toolNamed('weather'))).data.retryable).toBe(true);

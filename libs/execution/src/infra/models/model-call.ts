@@ -85,9 +85,11 @@ function featuresOf({ api }: ModelServer, { messages, tools, schema, maxTokens, 
   return used.flatMap(([feature, isUsed]) => (isUsed && !refuses(feature) ? [feature] : []));
 }
 
-function flawOf({ contextWindow = Infinity }: ModelServer, reply: ModelReply, tokens: Tokens): Failed | undefined {
-  const { finishReason } = reply;
+function flawOf(server: ModelServer, reply: ModelReply, tokens: Tokens): Failed | undefined {
+  const { api, contextWindow = Infinity, maxTokens = Infinity } = server;
   const [input, output] = [tokens.inputTokens ?? 0, tokens.outputTokens ?? 0];
+  // llama.cpp calls a response completed although it stopped at the limit.
+  const finishReason = api === 'responses' && output >= maxTokens ? 'max_output_tokens' : reply.finishReason;
   const [cut, broken] = [CUT_SHORT.test(finishReason), BROKEN_OFF.test(finishReason)];
   if (input >= contextWindow || (cut && input + output >= contextWindow) || finishReason.includes('context_window'))
     return failed(WINDOW_EXCEEDED, "The request and its reply filled the model's window");
