@@ -14,6 +14,7 @@ export class GroupCommit1798156800007 extends SqlMigration {
       tenants uuid[] := '{}';
       runs uuid[] := '{}';
       messages text[] := '{}';
+      turns json[] := '{}';
       ok boolean;
     BEGIN
       FOR e IN SELECT * FROM json_to_recordset(entries) AS x (
@@ -21,7 +22,7 @@ export class GroupCommit1798156800007 extends SqlMigration {
         progressed boolean, "inputTokens" float8, "outputTokens" float8, "endedAt" timestamptz, "parentOffset" int,
         revision int, agent text, workflow text, version int, "userId" uuid, "userCode" text, parent uuid, labels text,
         "labelKeys" text[], "startKey" text, "sealedToken" text, consumed text[], signals json, messages text,
-        tasks json, notices json, mails int[], "hubCalls" json
+        tasks json, notices json, mails int[], "hubCalls" json, turn json
       ) LOOP
         IF e."seqBefore" > 0 THEN
           -- The fence: head, epoch and owner. IS NOT DISTINCT keeps the planner off the index of owners.
@@ -75,6 +76,10 @@ export class GroupCommit1798156800007 extends SqlMigration {
           INSERT INTO execution.mail (tenant, run, seq) SELECT e.tenant, e.run, unnest(e.mails);
         END IF;
         IF e."hubCalls" IS NOT NULL THEN PERFORM execution.write_hub_calls(e.tenant, e.run, e."hubCalls"); END IF;
+        -- A run that fails as tampered with may no longer know its chat.
+        IF e.turn IS NOT NULL OR e.status = 'failed' THEN
+          turns := turns || json_build_object('tenant', e.tenant, 'run', e.run, 'turn', e.turn);
+        END IF;
         IF e.messages IS NOT NULL THEN messages := messages || e.messages; END IF;
       END LOOP;
 
@@ -85,6 +90,7 @@ export class GroupCommit1798156800007 extends SqlMigration {
         AS u (n, format, seq, type, ms, actor, node, step, facts, digest, salt, payload, hash)
       WHERE accepted[n];
 
+      IF cardinality(turns) > 0 THEN PERFORM execution.move_turns(turns); END IF;
       IF cardinality(messages) > 0 THEN PERFORM platform.enqueue(array_to_string(messages, chr(10))); END IF;
       RETURN QUERY SELECT accepted;
     END`,

@@ -14,6 +14,7 @@ import { Vectors1798156800013 } from './0013-vectors.js';
 import { Inboxes1798156800014 } from './0014-inboxes.js';
 import { Hub1798156800016 } from './0016-hub.js';
 import { Models1798156800017 } from './0017-models.js';
+import { Chats1798156800018 } from './0018-chats.js';
 
 export { ENABLE_VECTORS } from './0013-vectors.js';
 
@@ -34,4 +35,5 @@ export const MIGRATIONS = [
   Inboxes1798156800014,
   Hub1798156800016,
   Models1798156800017,
+  Chats1798156800018,
 ];

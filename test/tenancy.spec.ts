@@ -36,7 +36,17 @@ async function furnish(admin: Admin) {
   await admin.post('/v1/runs', { workflow: 'asking', wait: 100 });
   const [task] = (await admin.get('/v1/tasks')).items;
   const { seq } = (await eventsOf(admin, run)).find(({ type }) => type === 'ModelRequested');
-  return { users: key.id, runs: run.id, 'agent-instances': run.id, tasks: task.id, images: image.id, seq };
+  const chat = await admin.post('/v1/chats', { agent: 'mine' });
+  await runToEnd(admin, 'mine', 'more', { chat: chat.id });
+  return {
+    chats: chat.id,
+    users: key.id,
+    runs: run.id,
+    'agent-instances': run.id,
+    tasks: task.id,
+    images: image.id,
+    seq,
+  };
 }
 
 beforeAll(async () => {
@@ -108,6 +118,7 @@ it("lists and finds nothing of another tenant's", async () => {
     'data-sources',
     'blueprints',
     'runs',
+    'chats',
     'runs?label=claim:1',
     'tasks',
     'tasks?all=true',

@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { withHandlers } from '#platform';
+import { Chats } from './handlers/chats/chats.js';
 import { Courier } from './handlers/hub/courier.js';
 import { Errands } from './handlers/hub/errands.js';
 import { InstanceEvents } from './handlers/hub/instance-events.js';
@@ -22,6 +23,8 @@ import { RunRequests } from './handlers/runs/run-requests.js';
 import { RunLoader } from './handlers/worker/run-loader.js';
 import { Worker } from './handlers/worker/worker.js';
 import { Appender } from './infra/appender.js';
+import { ChatHistory } from './infra/chats/chat-history.js';
+import { TurnTexts } from './infra/chats/turn-texts.js';
 import { Deltas } from './infra/deltas.js';
 import { HttpCaller } from './infra/effects/http-caller.js';
 import { Performer } from './infra/effects/performer.js';
@@ -40,6 +43,8 @@ import { SiteTokens } from './infra/site-tokens.js';
 @Module({
   providers: [
     Appender,
+    ChatHistory,
+    TurnTexts,
     Deltas,
     Courier,
     Errands,
@@ -65,6 +70,7 @@ import { SiteTokens } from './infra/site-tokens.js';
     ...withHandlers(Images, ProviderTest),
     ...withHandlers(Instances, InstanceEvents),
     ...withHandlers(
+      Chats,
       Plans,
       RunCommands,
       RunEvents,

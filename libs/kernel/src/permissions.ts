@@ -27,6 +27,8 @@ const HOLDERS = {
   search: 'everyone',
   'runs:read': 'everyone',
   'runs:write': 'everyone',
+  'chats:read': 'everyone',
+  'chats:write': 'everyone',
   'tasks:read': 'everyone',
   'tasks:write': 'everyone',
 } as const satisfies Record<string, 'operator' | 'everyone' | readonly BuiltInRole[]>;

@@ -1,3 +1,5 @@
+export * from './chats.js';
+export * from './turn-texts.js';
 export * from './endings.js';
 export * from './hub.js';
 export * from './ledger.js';

@@ -53,6 +53,7 @@ export const Delta = z
     attempt: z.int().describe('A new attempt begins the text anew'),
     offset: z.int().describe('Where it stands in the reply, in UTF-16 code units'),
     text: z.string(),
+    answer: z.boolean().optional().describe("True where the reply, once whole, is sure to be the run's output"),
   })
   .meta({ id: 'Delta' });
 export type Delta = z.infer<typeof Delta>;
@@ -93,6 +94,7 @@ export const getModelRequest = defineOperation({
       messages: z.array(JsonObject),
       tools: z.array(JsonObject).optional(),
       schema: JsonObject.optional(),
+      missingTurns: z.array(z.string()).optional().describe('The runs of its history whose texts are gone'),
     })
     .meta({ id: 'ModelRequest' }),
 });

@@ -73,6 +73,7 @@ export type RunSummary = z.infer<typeof RunSummary>;
 
 export const Run = RunSummary.extend({
   seq: z.int().describe('The last event that this view takes in'),
+  chat: z.string().nullable().describe('The chat of which it is a turn'),
   output: Json,
   variables: JsonObject,
   contentStatus: z.string().nullable().describe('What the last status action set, such as `approved`'),
@@ -104,6 +105,10 @@ export const startRun = defineOperation({
       agent: Code.optional(),
       workflow: Code.optional(),
       input: JsonObject.default({}),
+      chat: z
+        .string()
+        .nullish()
+        .describe("One of the caller's chats. The run waits until its earlier turns have ended"),
       labels: Labels.default({}),
       wait,
       idempotencyKey: z.string().min(1).max(255).optional().describe('A repeat with the same key gives the same run'),

@@ -1,7 +1,7 @@
 import type { Input, Outcome, Request, RunEvent } from './events.js';
 import { isNews, openHubCall } from './hub/hub-call.js';
 import { refusalOf } from './people/task.js';
-import type { RunState } from './state.js';
+import { awaitsTurn, type RunState } from './state.js';
 
 const ANSWERS: Record<Exclude<Outcome['type'], 'AttemptFailed'>, Request['type']> = {
   SearchCompleted: 'SearchRequested',
@@ -13,6 +13,7 @@ const ANSWERS: Record<Exclude<Outcome['type'], 'AttemptFailed'>, Request['type']
   McpToolReturned: 'McpToolCalled',
   ImageGenerated: 'ImageRequested',
   HistoryLoaded: 'HistoryRequested',
+  TurnQueued: 'HistoryRequested',
   ChildStarted: 'ChildRequested',
 };
 
@@ -33,6 +34,7 @@ const INPUTS: Record<Input['type'], unknown> = {
   TaskCommented: true,
   TaskReassigned: true,
   TaskCompleted: true,
+  TurnBegan: true,
   CancelRequested: true,
   RunAborted: true,
 };
@@ -53,6 +55,8 @@ export function accepts(state: RunState, input: Input): boolean {
     case 'CancelRequested':
     case 'RunAborted':
       return !state.stopping;
+    case 'TurnBegan':
+      return awaitsTurn(state) && state.turn?.chat === input.facts.chat;
     case 'ChildEnded':
       return state.children.get(input.facts.child)?.step === input.step;
     case 'ChildWaiting':
@@ -84,6 +88,7 @@ export function accepts(state: RunState, input: Input): boolean {
     case 'McpToolReturned':
     case 'ImageGenerated':
     case 'HistoryLoaded':
+    case 'TurnQueued':
     case 'ChildStarted':
       if (call?.phase.is !== 'running' || call.attempt !== input.facts.attempt) return false;
       if (input.type === 'ChildStarted' && state.stopping) return false;

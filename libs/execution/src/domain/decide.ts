@@ -11,7 +11,7 @@ import { NodeFailure } from './nodes/executor.js';
 import { nextMove } from './nodes/registry.js';
 import { nextAction } from './people/actions.js';
 import { pauseBeforeRetry } from './retries.js';
-import { seenBy, type Call, type RunState, type Step } from './state.js';
+import { awaitsTurn, seenBy, type Call, type RunState, type Step } from './state.js';
 
 /**
  * Runs pin the revision that they started under. Any change to what `decide` gives for the same events,
@@ -83,7 +83,7 @@ function ending({ start, stopping, ownUsage, variables }: RunState): Decision {
 
 /** The next event that follows from the state alone; undefined when the run has ended or waits for an effect. */
 export function decide(graph: Graph, state: RunState): Decision | undefined {
-  if (state.ended) return undefined;
+  if (state.ended || (awaitsTurn(state) && !state.stopping)) return undefined;
   for (const step of state.steps.values()) {
     if (state.stopping) return { type: 'NodeCancelled', node: step.node, step: step.id };
     const decision = step.call ? decideCall(graph, step, step.call) : decideMove(graph, state, step);

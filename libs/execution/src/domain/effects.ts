@@ -53,6 +53,7 @@ function parentSignal(id: string, state: RunState): SignalEffect[] {
       sources: [...state.sources],
       models: [...state.models],
       images: state.images.length > 0 ? [...state.images] : undefined,
+      recalled: state.recalled && [...state.recalled],
       error: errorOf(state),
     },
   };

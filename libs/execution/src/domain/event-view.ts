@@ -92,6 +92,8 @@ function payloadView(event: RunEvent, resolve: Resolve): object | undefined {
     case 'RunAborted':
     case 'RunFailed':
       return event.data;
+    case 'TurnQueued':
+    case 'TurnBegan':
     case 'NodeSkipped':
     case 'ConversationShortened':
     case 'NodeCancelled':

@@ -44,6 +44,10 @@ export type RunStarted = OfRun<
     data: {
       user: string;
       input: JsonObject;
+      /** Of an agent with several input variables: the one that holds the user's message. */
+      messageVariable?: string;
+      /** What the caller says was said before. Model nodes see it as they would a chat's history. */
+      history?: { role: 'user' | 'assistant'; content: string }[];
       labels?: Record<string, string>;
       outputVariable: string;
       dataSources?: string[];
@@ -136,6 +140,8 @@ export type Outcome =
   | { type: 'McpToolReturned'; facts?: object; data: { text: string } }
   | { type: 'ImageGenerated'; facts: Tokens & { image: string }; data: Omit<Image, 'id' | 'url'> & { model: string } }
   | { type: 'HistoryLoaded'; facts: { runs: string[] }; data: { turns: TurnRef[] } }
+  /** In place of the history: the run must first become a turn of that chat. */
+  | { type: 'TurnQueued'; facts: { chat: string }; data?: undefined }
   | { type: 'ChildStarted'; facts: { child: string }; data?: undefined }
   | { type: 'AttemptFailed'; facts?: Partial<Tokens>; data: Failure };
 
@@ -151,6 +157,7 @@ export type ChildEnded = OfStep<
       sources: Source[];
       models: string[];
       images?: Image[];
+      recalled?: string[];
       error?: RunError;
     };
   }
@@ -165,6 +172,7 @@ export type Input =
   | HubInput
   | OfStep<'ChildWaiting' | 'ChildResumed', { facts: { child: string }; data?: undefined }>
   | OfStep<'TimerFired', { facts: { timer: number }; data?: undefined }>
+  | OfRun<'TurnBegan', { facts: { chat: string; turn: number }; data?: undefined }>
   | OfRun<'CancelRequested', { facts?: undefined; data?: undefined }>
   | OfRun<'RunAborted', { facts?: undefined; data: RunError }>;
 

@@ -24,7 +24,7 @@ import {
   type Step,
 } from './state.js';
 import { join } from './text.js';
-import { NO_USAGE, plus, withModels, withSources, withTokens } from './totals.js';
+import { NO_USAGE, plus, withModels, withRecalled, withSources, withTokens } from './totals.js';
 
 export const INTERRUPTED = 'interrupted';
 const NOTHING = new Map<never, never>();
@@ -46,6 +46,7 @@ export function begin(start: RunStarted): RunState {
     images: [],
     ownUsage: NO_USAGE,
     usage: NO_USAGE,
+    turn: start.facts.chat === undefined ? undefined : { chat: start.facts.chat },
   };
 }
 
@@ -68,12 +69,13 @@ function afterChild(state: RunState, event: ChildEnded, seq: number): Partial<Ru
     usage: plus(state.usage, event.facts),
   };
   if (state.steps.get(event.step)?.call?.phase.is !== 'awaiting-child') return settled;
-  const { sources, models, images = [] } = event.data;
+  const { sources, models, images = [], recalled } = event.data;
   return {
     ...settled,
     ...withResult(state, { ...event, seq }),
     ...withSources(state, sources),
     ...withModels(state, models),
+    ...withRecalled(state, recalled),
     images: [...state.images, ...images],
   };
 }
@@ -151,9 +153,14 @@ function changesOf(state: RunState, event: RunEvent, seq: number): Partial<RunSt
         images: [...state.images, served({ id, ...picture })],
       };
     }
+    case 'HistoryLoaded':
+      return { ...withResult(state, { ...event, seq }), ...withRecalled(state, event.facts.runs) };
+    case 'TurnQueued':
+      return { ...withResult(state, { ...event, seq }), turn: state.turn ?? { chat: event.facts.chat } };
+    case 'TurnBegan':
+      return { turn: { chat: event.facts.chat, number: event.facts.turn } };
     case 'McpToolsListed':
     case 'McpToolReturned':
-    case 'HistoryLoaded':
     case 'ConversationShortened':
     case 'HttpResponded':
     case 'DelegateReturned':

@@ -156,6 +156,10 @@ export interface RunState {
   /** Set from the first failure or cancellation on: nothing starts any more. */
   stopping?: { status: 'cancelled' } | { status: 'failed'; error: RunError };
   ended?: EndStatus;
+  /** The chat of which it is a turn. It gets its number when the turns before it have ended. */
+  turn?: { chat: string; number?: number };
+  /** The runs that it or its children saw as a chat's history. */
+  recalled?: readonly string[];
   contentStatus?: ContentStatus;
   /** Of whoever last completed or reassigned a task. */
   lastWord?: { userName: string; comment?: string };
@@ -166,6 +170,8 @@ export interface RunState {
 export function statusOf(state: RunState): RunStatus {
   return state.ended ?? (state.seq === 1 ? 'queued' : state.waiting?.is ? 'waiting' : 'running');
 }
+
+export const awaitsTurn = ({ turn }: RunState): boolean => turn !== undefined && turn.number === undefined;
 
 export function outputOf(state: RunState): Json {
   return state.ended === 'completed' ? (state.variables.get(state.start.data.outputVariable)?.value ?? null) : null;

@@ -34,3 +34,6 @@ export const withSources = (state: RunState, found: readonly Source[]): Partial<
 export const withModels = (state: RunState, used: string[]): Partial<RunState> => ({
   models: [...new Set([...state.models, ...used])],
 });
+
+export const withRecalled = ({ recalled = [] }: RunState, runs: string[] = []): Partial<RunState> =>
+  runs.length > 0 ? { recalled: [...new Set([...recalled, ...runs])] } : {};

@@ -1,4 +1,5 @@
 import { EMPTY_HEAD, seal, type Head, type SealedEvent } from '#platform';
+import { turnChange } from '../domain/chats/turns.js';
 import { effectsOf, type SignalEffect } from '../domain/effects.js';
 import type { RunEvent, RunStarted } from '../domain/events.js';
 import { begin } from '../domain/evolve.js';
@@ -133,6 +134,7 @@ export function prepareCommit(before: Position, change: Change): Commit {
     tasks: orNothing(taskChanges(before.state, state)),
     notices: orNothing(notices.map((notice) => ({ ...notice, at }))),
     hubCalls: orNothing(hubCallChanges(before.state, state)),
+    turn: turnChange(isNew ? undefined : before.state, state),
     sealedToken: before.sealedToken,
     ...(isNew && creation(state.start)),
   };

@@ -44,7 +44,7 @@ function referredTo(row: Row): number[] {
 }
 
 /** For each run, what follows references from these events, and on from the events that they lead to. */
-async function resolversFor(tx: Transaction, rows: Row[]): Promise<(run: string) => Resolve> {
+export async function resolversFor(tx: Transaction, rows: Row[]): Promise<(run: string) => Resolve> {
   const known = new Map<string, Row | undefined>(rows.map((row) => [`${row.run} ${row.seq}`, row]));
   for (let newest = rows; newest.length > 0;) {
     const wanted: [string, number][] = [];

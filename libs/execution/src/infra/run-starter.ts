@@ -2,11 +2,13 @@ import { Injectable } from '@nestjs/common';
 import { currentAgent, type AgentDefinition } from '#contract/agents';
 import { connectedHub, connectedSite, findPeople, personNamed, sealSiteToken } from '#contract/identity';
 import { OUTPUT_VARIABLE, workflowAccess } from '#contract/workflows';
-import { notFound, RunledgerError, type JsonObject, type User } from '#kernel';
-import { Clock, Questions } from '#platform';
+import { invalid, notFound, RunledgerError, type JsonObject, type User } from '#kernel';
+import { Clock, Database, Questions } from '#platform';
+import { messageVariableOf } from '../contract/index.js';
 import { requireFittingInput, requireOpen } from '../domain/admission.js';
 import { ENGINE_REVISION } from '../domain/decide.js';
 import type { RunStarted } from '../domain/events.js';
+import { requireChat } from './chats/chat-rows.js';
 import type { NewRun } from './commit.js';
 import { Plans } from './plans.js';
 import { newRunId } from './run-ids.js';
@@ -18,6 +20,8 @@ export interface StartRequest {
   code: string;
   inputFor: (agent: AgentDefinition | undefined) => JsonObject;
   labels: Record<string, string> | undefined;
+  chat?: string;
+  history?: RunStarted['data']['history'];
   idempotency?: RunStarted['data']['idempotency'];
   /** The user's Liferay token. With no site connected it is dropped. */
   siteToken?: string;
@@ -26,23 +30,41 @@ export interface StartRequest {
   lineage?: Pick<RunStarted['facts'], 'parent' | 'parentNode' | 'parentRunStep' | 'depth' | 'via'>;
 }
 
+interface Startable {
+  agent: AgentDefinition | undefined;
+  workflow: ReturnType<NonNullable<typeof workflowAccess.signature>>;
+}
+
 /** The way in for every run, child runs included. It asks the owning contexts each time, so a closed agent is closed at once. */
 @Injectable()
 export class RunStarter {
   constructor(
+    private readonly db: Database,
     private readonly questions: Questions,
     private readonly plans: Plans,
     private readonly clock: Clock,
   ) {}
 
-  async admit(request: StartRequest): Promise<NewRun> {
-    const { tenant, user, kind, code, inputFor, labels, idempotency, lineage, siteToken: token } = request;
+  /** What the user may start under this code. */
+  async open({
+    tenant,
+    user,
+    kind,
+    code,
+  }: Pick<StartRequest, 'tenant' | 'user' | 'kind' | 'code'>): Promise<Startable> {
     const [agent, workflow] = await Promise.all([
       this.questions.ask(currentAgent, { tenant, code }),
       this.questions.ask(workflowAccess, { tenant, code }),
     ]);
     if (!agent && (kind === 'agent' || !workflow)) throw notFound(kind, code);
     requireOpen(user, code, agent, workflow?.roles ?? null);
+    return { agent, workflow };
+  }
+
+  async admit(request: StartRequest): Promise<NewRun> {
+    const { tenant, user, code, inputFor, labels, history, idempotency, lineage, siteToken: token } = request;
+    const { agent, workflow } = await this.open(request);
+    const chat = request.chat === undefined ? undefined : await this.chatFor(request, request.chat);
     const input = inputFor(agent);
     requireFittingInput(input, agent);
     const plan = workflow && (await this.plans.newest(tenant, code, workflow.version, workflow.since));
@@ -61,10 +83,12 @@ export class RunStarter {
     const start: RunStarted = {
       type: 'RunStarted',
       actor: user.id,
-      facts: { agent: agent?.code, agentVersion: agent?.version, ...pinned, ...lineage },
+      facts: { agent: agent?.code, agentVersion: agent?.version, ...pinned, ...lineage, chat },
       data: {
         user: user.code,
         input,
+        messageVariable: agent && agent.inputVariables.length > 1 ? messageVariableOf(agent.inputVariables) : undefined,
+        history,
         labels,
         outputVariable: agent?.outputVariable ?? OUTPUT_VARIABLE,
         dataSources: agent?.dataSources.length ? agent.dataSources : undefined,
@@ -76,6 +100,13 @@ export class RunStarter {
       },
     };
     return { tenant, id, start, graph: plan.graph, sealedToken };
+  }
+
+  private async chatFor({ tenant, user, code }: StartRequest, id: string): Promise<string> {
+    const chat = await this.db.inTenant({ tenant }, (tx) => requireChat(tx, user.id, id));
+    if (chat.workflow === code) return chat.id;
+    const message = `chat: that chat is with "${chat.workflow}", not with "${code}"`;
+    throw invalid([{ code: 'invalid-field', field: 'chat', message }]);
   }
 
   /** Pinned as ids, so that a later user with the same code inherits no task. */

@@ -1,5 +1,5 @@
 import type { Passage } from '#contract/retrieval';
-import type { ModelRequest, Request, TurnRef } from '../events.js';
+import type { Message, ModelRequest, Request, TurnRef } from '../events.js';
 import { resultOf, type Result, type Step } from '../state.js';
 import { Composition, type Part } from '../text.js';
 import type { StepContext } from './executor.js';
@@ -50,13 +50,22 @@ export function historyOf(step: Step): TurnRef[] | undefined {
   return turns?.length ? turns : undefined;
 }
 
+/** The earlier messages that the run was started with. Like a chat's history, they are not for tools and subagents. */
+export function givenHistory({ state, step }: Pick<StepContext, 'state' | 'step'>): Message<Part[]>[] {
+  const { history = [] } = step.parent === undefined ? state.start.data : {};
+  return history.map(({ role, content }, index) => ({
+    role,
+    content: new Composition().quote({ value: content, ref: { seq: 1, path: ['history', index, 'content'] } }).parts,
+  }));
+}
+
 /** The next request of a node that asks a model: first its chat's history and its search, if it has them, then the question with what was found. */
 export function consult({ node, state, step }: Context, tools?: ModelRequest<Part[]>['tools']): Request {
   const { prompt, userMessage, inputVariables, rag, model } = node.settings;
   const retriever = rag?.contentRetriever;
   const library = retriever?.key === LIBRARY_KEY ? { blueprint: retriever.blueprintExternalReferenceCode } : null;
   const { dataSources = [] } = state.start.data;
-  const { chat } = state.start.facts;
+  const chat = state.turn?.chat;
   if (chat !== undefined && step.parent === undefined && !resultOf(step, 'HistoryLoaded'))
     return { type: 'HistoryRequested', data: { chat } };
   const found = resultOf(step, 'SearchCompleted');
@@ -67,7 +76,10 @@ export function consult({ node, state, step }: Context, tools?: ModelRequest<Par
 
   const system = substitute(prompt, inputVariables, state).parts;
   const user = substitute(userMessage, inputVariables, state, quoted(found)).parts;
-  const messages: ModelRequest<Part[]>['messages'] = [{ role: 'user', content: user }];
+  const messages: ModelRequest<Part[]>['messages'] = [
+    ...givenHistory({ state, step }),
+    { role: 'user', content: user },
+  ];
   if (system.length > 0) messages.unshift({ role: 'system', content: system });
   return { type: 'ModelRequested', data: { model, history: historyOf(step), messages, tools } };
 }

@@ -8,7 +8,7 @@ import { argumentOf, textArgument } from '../params.js';
 import { resultOf } from '../state.js';
 import type { Part } from '../text.js';
 import { partsOf, referenced } from '../values.js';
-import { historyOf } from './consultation.js';
+import { givenHistory, historyOf } from './consultation.js';
 import { giving, NodeFailure, type Executor, type Move, type StepContext } from './executor.js';
 
 type Context = StepContext<'deep-agent' | 'subagent'>;
@@ -16,7 +16,7 @@ type Context = StepContext<'deep-agent' | 'subagent'>;
 const STRUCTURE_TRIES = 3;
 
 const chatOf = ({ state, step }: Context): string | undefined =>
-  step.parent === undefined ? (textArgument(step, 'session_id') ?? state.start.facts.chat) : undefined;
+  step.parent === undefined ? (textArgument(step, 'session_id') ?? state.turn?.chat) : undefined;
 
 function firstRequest(context: Context, tools: ModelRequest<Part[]>['tools']): Request {
   const { step } = context;
@@ -25,6 +25,7 @@ function firstRequest(context: Context, tools: ModelRequest<Part[]>['tools']): R
   const system = argumentOf(step, 'system_prompt');
   const messages: Message<Part[]>[] = [
     ...(system ? [{ role: 'system' as const, content: partsOf(system) }] : []),
+    ...givenHistory(context),
     ...givenMessages(step),
   ];
   const chat = chatOf(context);

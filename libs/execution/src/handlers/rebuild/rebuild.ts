@@ -6,6 +6,7 @@ import { Answers, Database, isEvent, Rebuilds, type Rebuild, type Transaction } 
 import { runEndings, type RunEnding } from '../../contract/index.js';
 import type { PlanRow } from '../../infra/plans.js';
 import { streamOf } from '../../infra/run-ids.js';
+import { restoreChats, resumeChats } from './restore-chats.js';
 import { restoreRun } from './restore-run.js';
 import { readHistory } from './run-history.js';
 import { removeStrayLabels } from './stray-labels.js';
@@ -44,18 +45,25 @@ export class ExecutionRebuild {
     }
   }
 
+  @Rebuilds({ readModel: 'chats', after: ['users'] })
+  chats(rebuild: Rebuild): Promise<void> {
+    return restoreChats(rebuild);
+  }
+
   /** Last but for usage: a restored run goes on at once, and needs its plan, its secrets and its documents. */
-  @Rebuilds({ readModel: 'runs', after: ['plans', 'secrets', 'model-providers', 'connections', 'documents'] })
+  @Rebuilds({ readModel: 'runs', after: ['plans', 'chats', 'secrets', 'model-providers', 'connections', 'documents'] })
   async runs(rebuild: Rebuild): Promise<void> {
     for await (const id of rebuild.keys(
       NIL,
       ['execution.events', 'run'],
       ['execution.runs', 'id'],
       ['execution.site_tokens', 'run'],
+      ['execution.chat_turns', 'run'],
     )) {
       await restoreRun(rebuild, id);
       rebuild.advanced(1);
     }
+    await resumeChats(rebuild);
     await removeStrayLabels(rebuild);
   }
 

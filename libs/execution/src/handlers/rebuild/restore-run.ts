@@ -6,6 +6,7 @@ import { creation } from '../../infra/commit.js';
 import { restoreHubCalls } from '../../infra/hub/hub-calls.js';
 import { streamOf } from '../../infra/run-ids.js';
 import { findRunByStartKey, toEvent } from '../../infra/run-rows.js';
+import { removeTurn, restoreTurn } from './restore-chats.js';
 import { readHistory, type IntactRun } from './run-history.js';
 
 interface OwedSignal {
@@ -79,6 +80,7 @@ function tryRestoring(rebuild: Rebuild, id: string): Promise<boolean> {
     if (run.is === 'eventless' || (run.state.ended && run.state.start.data.hasSiteToken))
       await tx.query('DELETE FROM execution.site_tokens WHERE tenant = $1 AND run = $2', [tx.tenant, id]);
     if (run.is === 'eventless') {
+      await removeTurn(tx, id);
       await tx.query('SELECT execution.remove_eventless_run($1)', [id]);
       rebuild.report('note', streamOf(id), 'It has no events, so its row was removed');
       return true;
@@ -97,6 +99,6 @@ function tryRestoring(rebuild: Rebuild, id: string): Promise<boolean> {
     };
     await tx.query('SELECT execution.restore_run($1)', [JSON.stringify(entry)]);
     await restoreHubCalls(tx, id, state);
-    return restoreInboxes(tx, run);
+    return (await restoreTurn(tx, run)) && restoreInboxes(tx, run);
   });
 }

@@ -38,6 +38,7 @@ export class RunCommands {
       user,
       kind: body.agent === undefined ? 'workflow' : 'agent',
       code: body.agent ?? body.workflow ?? '',
+      chat: body.chat ?? undefined,
       inputFor: () => body.input,
       labels: Object.keys(body.labels).length > 0 ? body.labels : undefined,
       idempotency: idempotencyOf(idempotencyKey, body),

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { LIMITS, notFound, type Caller, type InputOf, type Page } from '#kernel';
-import { Database, Handles } from '#platform';
+import { Database, Handles, payloadFault } from '#platform';
 import {
   eventsOfRuns,
   followRunEvents,
@@ -9,9 +9,11 @@ import {
   type RunEventView,
   type StreamItem,
 } from '../../contract/index.js';
+import { answeringNodes } from '../../domain/chats/answering-nodes.js';
 import { Deltas } from '../../infra/deltas.js';
 import { readEventPages } from '../../infra/event-pages.js';
-import { findRuns } from '../../infra/run-rows.js';
+import { Plans } from '../../infra/plans.js';
+import { findRuns, readEvents, toEvent } from '../../infra/run-rows.js';
 import { RunWatch } from '../../infra/run-watch.js';
 import { RunReader } from './run-reader.js';
 
@@ -28,6 +30,7 @@ export class RunEvents {
     private readonly reader: RunReader,
     private readonly watch: RunWatch,
     private readonly deltas: Deltas,
+    private readonly plans: Plans,
   ) {}
 
   @Handles(listRunEvents)
@@ -72,6 +75,14 @@ export class RunEvents {
     );
   }
 
+  private async answeringNodes(tenant: string, id: string): Promise<Set<string> | undefined> {
+    const [row] = await this.db.inTenant({ tenant }, (tx) => readEvents(tx, id, 0, 1));
+    const start = row && !payloadFault(row) ? toEvent(row) : undefined;
+    if (start?.type !== 'RunStarted') return undefined;
+    const plan = await this.plans.pinned(tenant, start.facts);
+    return plan && answeringNodes(plan.graph, start.data.outputVariable);
+  }
+
   /** Events are read from the database, never from memory, so a client sees only what is committed. Access is for the caller to check. */
   async *stream(
     tenant: string,
@@ -80,9 +91,11 @@ export class RunEvents {
     deltas: boolean,
     gone: AbortSignal,
   ): AsyncGenerator<StreamItem> {
+    const answering = deltas ? await this.answeringNodes(tenant, id) : undefined;
     const watcher = this.watch.watch(id, gone);
     const follower = deltas ? this.deltas.follow(id, watcher.bell.ring) : undefined;
-    const grown = (upTo: number): StreamItem[] => follower?.take(upTo).map((delta) => ({ delta })) ?? [];
+    const grown = (upTo: number): StreamItem[] =>
+      follower?.take(upTo).map((delta) => ({ delta: { ...delta, answer: answering?.has(delta.node) } })) ?? [];
     try {
       for (let after = from; !gone.aborted;) {
         const unmoved = watcher.mark();

@@ -27,6 +27,7 @@ export function runOf(id: string, state: RunState, at: string): Run {
   return {
     id,
     status: statusOf(state),
+    chat: state.turn?.chat ?? null,
     output: outputOf(state),
     contentStatus: state.contentStatus ?? null,
     error: errorOf(state),

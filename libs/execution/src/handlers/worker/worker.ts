@@ -198,6 +198,7 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
     this.watch.committed(id, rests ? { state, at: new Date(commit.at).toISOString() } : undefined);
     const sink = state.start.data.labels?.[SINK_LABEL];
     if (sink) this.watch.committed(sinkWatchName(sink));
+    if (entry.turn) this.signalled();
     if (entry.hubCalls) this.onHubCall?.();
     if (entry.next === 'rest' && !state.ended) this.loader.rested(after);
     if (entry.progressed) this.trials.close(id);

@@ -7,6 +7,7 @@ import { isUnavailable, Log, Questions } from '#platform';
 import { failed, type CallEffect } from '../../domain/effects.js';
 import type { ChildRequest, ModelRequest, Outcome, SearchRequest } from '../../domain/events.js';
 import { seenBy } from '../../domain/state.js';
+import { ChatHistory } from '../chats/chat-history.js';
 import type { NewRun } from '../commit.js';
 import { Deltas } from '../deltas.js';
 import { McpCaller } from '../mcp/mcp-caller.js';
@@ -35,6 +36,7 @@ export class Performer {
     private readonly models: Models,
     private readonly starter: RunStarter,
     private readonly siteTokens: SiteTokens,
+    private readonly history: ChatHistory,
     private readonly deltas: Deltas,
     private readonly log: Log,
   ) {}
@@ -67,7 +69,13 @@ export class Performer {
       case 'SearchRequested':
         return { outcome: await this.search(request.data, attempt) };
       case 'ModelRequested':
-        return { outcome: await this.askModel(request.data, call, attempt) };
+        return {
+          outcome: await this.askModel(
+            (await this.history.expand(attempt.tenant, request.data)).request,
+            call,
+            attempt,
+          ),
+        };
       case 'HttpRequested':
         return { outcome: await this.http.call(request.data, attempt) };
       case 'ChildRequested':
@@ -79,7 +87,7 @@ export class Performer {
       case 'ImageRequested':
         return { outcome: await this.models.paint(request.data.description, step, attempt) };
       case 'HistoryRequested':
-        return { outcome: failed('not-supported', 'There are no chats yet') };
+        return { outcome: await this.history.load(request.data.chat, attempt) };
       case 'DelegateCalled':
       case 'ExpressionRequested':
         throw new Error('The engine works this out itself');
