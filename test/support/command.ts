@@ -24,6 +24,10 @@ export class Command {
     cleanUpLater(() => this.stop('SIGKILL'));
   }
 
+  get stdin() {
+    return this.child.stdin;
+  }
+
   signal(signal: NodeJS.Signals) {
     this.child.kill(signal);
   }

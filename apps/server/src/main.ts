@@ -1,6 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { readVariables, StartupError } from '#platform/settings';
 import { ApiClient, CommandError } from './cli/api-client.js';
+import type { ChatOptions } from './cli/chat.js';
 import type { IngestOptions } from './cli/ingest/ingest.js';
 import { listRuns, replay, run, showEvents, type ListOptions, type RunOptions } from './cli/run-commands.js';
 import { printAside, printJson } from './cli/terminal.js';
@@ -71,6 +72,12 @@ clientCommand(
   .option('--workflow', 'the code names a workflow')
   .action((code: string, text: string | undefined, options: Connection & RunOptions) =>
     exitWith(run(connect(options), code, text, options)),
+  );
+clientCommand('chat <agent>', 'Chat with an agent. Each line of standard input is a message')
+  .option('--chat <id>', 'go on with this chat')
+  .option('-i, --input <name=value>', 'another input variable, sent with each message; repeatable', repeated)
+  .action(async (code: string, options: Connection & ChatOptions) =>
+    exitWith((await import('./cli/chat.js')).chat(connect(options), code, options)),
   );
 clientCommand('runs', 'List runs, newest first')
   .option('--agent <code>', "this agent's")

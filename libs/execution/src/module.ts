@@ -8,6 +8,8 @@ import { Instances } from './handlers/hub/instances.js';
 import { McpRoute } from './handlers/mcp/mcp-route.js';
 import { Images } from './handlers/models/images.js';
 import { ProviderTest } from './handlers/models/provider-test.js';
+import { Completions } from './handlers/openai/completions.js';
+import { OpenAiRoutes } from './handlers/openai/routes.js';
 import { Inbox } from './handlers/people/inbox.js';
 import { Mailer } from './handlers/people/mailer.js';
 import { TaskCommands } from './handlers/people/task-commands.js';
@@ -46,6 +48,8 @@ import { SiteTokens } from './infra/site-tokens.js';
     ChatHistory,
     TurnTexts,
     Deltas,
+    Completions,
+    OpenAiRoutes,
     Courier,
     Errands,
     HttpCaller,

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { EventSourceParserStream } from 'eventsource-parser/stream';
-import type { RunEventView } from '#contract/execution';
+import type { Delta, RunEventView, StreamItem } from '#contract/execution';
 import { isObject, messageOf, RunledgerError, type Problem } from '#kernel';
 
 const LAST_EVENTS = new Set(['RunCompleted', 'RunFailed', 'RunCancelled']);
@@ -31,9 +31,14 @@ export class ApiClient {
     })) as Answer;
   }
 
-  /** A run's events until its last. A broken connection is taken up again where it broke. */
+  /** A run's events until its last. */
   async *follow(run: string): AsyncGenerator<RunEventView> {
-    const path = `/v1/runs/${encodeURIComponent(run)}/events`;
+    for await (const { event } of this.stream(run, 'events')) if (event) yield event;
+  }
+
+  /** On the route `stream`, with tokens between them. A broken connection is taken up again where it broke. */
+  async *stream(run: string, route: 'events' | 'stream'): AsyncGenerator<StreamItem> {
+    const path = `/v1/runs/${encodeURIComponent(run)}/${route}`;
     let last = 0;
     for (let failures = 0; ; failures++) {
       try {
@@ -42,12 +47,16 @@ export class ApiClient {
           'last-event-id': String(last),
         });
         failures = 0;
-        for await (const { data } of body
+        for await (const { event: name, data } of body
           ?.pipeThrough(new TextDecoderStream())
           .pipeThrough(new EventSourceParserStream()) ?? []) {
+          if (name === 'delta') {
+            yield { delta: JSON.parse(data) as Delta };
+            continue;
+          }
           const event = JSON.parse(data) as RunEventView;
           last = event.seq;
-          yield event;
+          yield { event };
           if (LAST_EVENTS.has(event.type)) return;
         }
       } catch (error) {

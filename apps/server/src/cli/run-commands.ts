@@ -27,7 +27,7 @@ export interface ListOptions extends Output {
   after?: string;
 }
 
-function pairs(option: string, given: string[] = []): [string, string][] {
+export function pairs(option: string, given: string[] = []): [string, string][] {
   return given.map((pair) => {
     const at = pair.indexOf('=');
     if (at < 1) throw new CommandError(`${option} takes NAME=VALUE, not "${pair}"`);
@@ -35,7 +35,7 @@ function pairs(option: string, given: string[] = []): [string, string][] {
   });
 }
 
-const runPath = (id: string): string => `/v1/runs/${encodeURIComponent(id)}`;
+export const runPath = (id: string): string => `/v1/runs/${encodeURIComponent(id)}`;
 
 async function firstVariable(api: ApiClient, code: string, { workflow }: RunOptions): Promise<string> {
   const agent = workflow ? undefined : await api.call<Agent>('GET', `/v1/agents/${encodeURIComponent(code)}`);

@@ -1,6 +1,7 @@
 export * from './chats.js';
 export * from './turn-texts.js';
 export * from './endings.js';
+export * from './growing-answer.js';
 export * from './hub.js';
 export * from './ledger.js';
 export * from './models.js';

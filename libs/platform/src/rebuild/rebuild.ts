@@ -150,7 +150,8 @@ export class Rebuild {
   }
 
   private async *merged(lowest: string, selects: string[]): AsyncIterable<string> {
-    const sql = `${selects.map((select) => `(${select})`).join(' UNION ')} ORDER BY 1 LIMIT ${KEYS_AT_ONCE}`;
+    const union = selects.map((select) => `(${select})`).join(' UNION ');
+    const sql = `SELECT key FROM (${union}) AS keys ORDER BY 1 LIMIT ${KEYS_AT_ONCE}`;
     let last: string | undefined;
     for (;;) {
       const page = await this.inKeyOrder((tx) => tx.query<{ key: string }>(sql, [this.tenant, last ?? lowest]));
