@@ -275,6 +275,11 @@ describe('Responses alone', () => {
     expect((await ask('responses', HELLO, { maxTokens: 6 })).data.text).toBe('Hal');
   });
 
+  it('sets a picture apart from the reply', async () => {
+    model.will(streams(ends([{ type: 'image_generation_call', result: 'AAAA' }, message('A cat')])));
+    expect(await ask('responses')).toMatchObject({ data: { text: 'A cat' }, pictures: ['data:;base64,AAAA'] });
+  });
+
   it('stops asking a model that has no reasoning for it', async () => {
     model.will(refuses('Encrypted content is not supported with this model.'), streams(ends([call])));
     expect((await ask('responses', toolNamed('weather'))).data.retryable).toBe(true);
