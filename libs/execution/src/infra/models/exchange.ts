@@ -1,7 +1,6 @@
-// One request to a model server. The openai package is not used: it adds headers from the environment to any address,
-// loses errors that are not in OpenAI's shape, and its time-out ends with the headers.
+// One request to a model server, through the openai package.
 import type { IncomingHttpHeaders } from 'node:http';
-import { createParser } from 'eventsource-parser';
+import OpenAI, { APIError } from 'openai';
 import { errors, type Dispatcher } from 'undici';
 import { isObject, LIMITS, messageOf } from '#kernel';
 import type { Attempt } from '../effects/attempt.js';
@@ -39,58 +38,89 @@ export interface Exchange {
 const fault = (code: string, message: string, retryable: boolean): Fault => ({ is: 'fault', code, message, retryable });
 
 function faultOf(error: unknown): Fault {
+  if (error instanceof Refused) return error.refusal;
+  if (error instanceof APIError && error.error)
+    return { is: 'refusal', body: JSON.stringify({ error: error.error as unknown }) };
+  if (isObject(error) && error.name === 'SyntaxError') return MALFORMED;
   if (isObject(error) && error.code === 'address-refused') return fault(error.code, messageOf(error), false);
   if (error instanceof errors.ResponseExceededMaxSizeError)
     return fault('response-too-large', `The model's server sent more than ${LIMITS.runBytes} bytes`, false);
   return fault('model-unreachable', `The model's server broke off or cannot be reached: ${messageOf(error)}`, true);
 }
 
-async function read(
-  { statusCode: status, headers, body }: Dispatcher.ResponseData<unknown>,
-  take: Exchange['take'],
-  alive: () => void,
-): Promise<Fault | undefined> {
-  const ending: { fault?: Fault; done?: true } = {};
-  const handle = (data: string): void => {
-    if (ending.done || !data || data === '[DONE]') return;
-    try {
-      const event: unknown = JSON.parse(data);
-      if (!isObject(event)) throw new TypeError('Not an object');
-      const error = event.type === 'error' || event.object === 'error' || event.error;
-      if (error || (isObject(event.response) && event.response.error)) ending.fault = { is: 'refusal', body: data };
-      else if (take(event)) return;
-    } catch {
-      // The parser's own words quote a piece of the text, which may be a piece of the key.
-      ending.fault = fault('model-malformed', "The server's answer is not that of an OpenAI-compatible API", true);
-    }
-    ending.done = true;
-  };
+type Send = (body: string) => Promise<Response>;
 
-  // Some gateways answer whole although a stream was asked for.
-  const isWhole = status >= 300 || /application\/json|text\/html/.test(String(headers['content-type']));
-  const parser = createParser({ onEvent: ({ data }) => handle(data) });
-  let whole = '';
-  const decoder = new TextDecoder();
-  for await (const bytes of body as AsyncIterable<Uint8Array>) {
-    const text = decoder.decode(bytes, { stream: true });
-    alive();
-    if (isWhole) whole += text;
-    else parser.feed(text);
-    if (ending.done ?? (status >= 300 && whole.length > REFUSAL_LENGTH)) break;
+// Each request brings its own way out: the package would add headers from the environment, whatever the address.
+// Its own retries would not be in the ledger, and its time-out ends with the headers.
+const client = new OpenAI({
+  apiKey: 'none',
+  maxRetries: 0,
+  timeout: 2 ** 31 - 1,
+  logLevel: 'off',
+  fetch: (_address, init) => (init as RequestInit & { send: Send }).send(init?.body as string),
+});
+
+/** Kept whole, because the package drops an error that is not in OpenAI's shape. */
+class Refused extends Error {
+  constructor(readonly refusal: Refusal) {
+    super();
   }
-  if (status >= 300) return { is: 'refusal', status, headers, body: whole };
-  if (isWhole) handle(whole);
-  else parser.feed('\n\n');
-  return ending.fault;
+}
+
+// The parser's own words quote a piece of the text, which may be a piece of the key.
+const MALFORMED = fault('model-malformed', "The server's answer is not that of an OpenAI-compatible API", true);
+
+const isWhole = (type: unknown): boolean => /application\/json|text\/html/.test(String(type));
+
+async function responseOf(
+  { statusCode: status, headers, body }: Dispatcher.ResponseData<unknown>,
+  alive: () => void,
+): Promise<Response> {
+  const type = String(headers['content-type']);
+  async function* bytes(): AsyncGenerator<Uint8Array> {
+    for await (const chunk of body as AsyncIterable<Uint8Array>) {
+      alive();
+      yield chunk;
+    }
+    // Some servers do not close their last event.
+    yield Buffer.from('\n\n');
+  }
+  if (status < 300) return new Response(bytes(), { headers: { 'content-type': type } });
+  const chunks: Uint8Array[] = [];
+  let length = 0;
+  for await (const chunk of body as AsyncIterable<Uint8Array>) {
+    chunks.push(chunk);
+    if ((length += chunk.length) > REFUSAL_LENGTH) break;
+  }
+  throw new Refused({ is: 'refusal', status, headers, body: Buffer.concat(chunks).toString() });
+}
+
+async function read({ body, take }: Exchange, url: URL, send: Send): Promise<Fault | undefined> {
+  const options = { body, stream: true, fetchOptions: { send } as object };
+  const { data, response } = await client.post<AsyncIterable<unknown>>(url.href, options).withResponse();
+  // Some gateways answer whole although a stream was asked for.
+  for await (const event of isWhole(response.headers.get('content-type')) ? [await response.json()] : data) {
+    if (!isObject(event)) return MALFORMED;
+    const error = event.type === 'error' || event.object === 'error' || event.error;
+    if (error || (isObject(event.response) && event.response.error))
+      return { is: 'refusal', body: JSON.stringify(event) };
+    try {
+      if (!take(event)) break;
+    } catch {
+      return MALFORMED;
+    }
+  }
+  return undefined;
 }
 
 /** Undefined if the server's answer came to its end. Redirects are not followed, so the key goes nowhere else. */
 export function exchange(
   { baseUrl, apiKey, dispatcher }: Endpoint,
-  { path, body, stallMs, take }: Exchange,
+  asked: Exchange,
   { idempotencyKey, signal, maySend }: Sending,
 ): Promise<Fault | undefined> {
   signal.throwIfAborted();
+  const { path, stallMs } = asked;
   const url = new URL(baseUrl + path);
   const headers = {
     'content-type': 'application/json',
@@ -99,7 +129,7 @@ export function exchange(
     'idempotency-key': idempotencyKey,
     authorization: apiKey && `Bearer ${apiKey}`,
   };
-  const request = { origin: url.origin, path: url.pathname, method: 'POST', headers, body: JSON.stringify(body) };
+  const request = { origin: url.origin, path: url.pathname, method: 'POST', headers };
 
   return new Promise((resolve) => {
     const call = new AbortController();
@@ -122,9 +152,13 @@ export function exchange(
       else stop('model-timeout', `The model did not finish within ${seconds * STALLS_PER_REPLY} seconds`);
     };
     signal.addEventListener('abort', cancel);
-    dispatcher
-      .request({ ...request, signal: call.signal, opaque: maySend })
-      .then((response) => read(response, take, alive))
-      .then(end, (error: unknown) => end(faultOf(error)));
+    // The package hides the cause of a failure that it takes for a time-out.
+    let failure: unknown;
+    const send: Send = (body) =>
+      dispatcher
+        .request({ ...request, body, signal: call.signal, opaque: maySend })
+        .then((response) => responseOf(response, alive))
+        .catch((error: unknown) => Promise.reject((failure = error) as Error));
+    read(asked, url, send).then(end, (error: unknown) => end(faultOf(failure ?? error)));
   });
 }
