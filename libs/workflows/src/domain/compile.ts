@@ -3,6 +3,7 @@ import type { Finding, JsonObject } from '#kernel';
 import type { Plan } from '../contract/index.js';
 import { Findings } from './findings.js';
 import { checkImportedWorkflow } from './formats/liferay/check.js';
+import { withImageTool } from './formats/liferay/image-model.js';
 import { readNative } from './formats/native.js';
 import { checkNodeGraphs } from './formats/node-graph/check.js';
 import { checkAttachments } from './groups/attachments.js';
@@ -33,7 +34,8 @@ export function compile(definition: JsonObject, agent: Pick<AgentDefinition, 'in
   const findings = new Findings();
   const { errors, warnings } = findings;
   const model = readNative(definition, findings);
-  const scopes = model && scopesOf(model, findings);
+  const scopes =
+    model && scopesOf({ ...model, nodes: model.nodes.map((node) => withImageTool(node, findings)) }, findings);
   if (!model || !scopes) return { errors, warnings };
 
   checkNodeGraphs(definition, scopes, findings);

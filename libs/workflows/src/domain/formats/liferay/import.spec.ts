@@ -269,3 +269,13 @@ it.each([
   });
   expect(JSON.stringify(refusal)).not.toContain('hunter2');
 });
+
+it.each([
+  ['painter-2-image', 1],
+  ['writer-2', 0],
+])('gives a node whose model-name is %s %d image tools, and never that model', (name, tools) => {
+  const { release, warnings } = compile(admit(llm(`<model-name>${name}</model-name>`)), undefined);
+  expect(release!.plan.nodes[1].settings).toMatchObject({ tools: { length: tools } });
+  expect(release!.plan.nodes[1].settings).not.toHaveProperty('model');
+  expect(warnings.filter(({ code }) => code === 'image-model')).toHaveLength(tools);
+});
