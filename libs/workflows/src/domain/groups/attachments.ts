@@ -102,7 +102,8 @@ export function readAttached(node: ModelNode, report: NodeFindings): [AttachedNo
   const names = (Array.isArray(declared) ? declared : []).flatMap((each) =>
     isObject(each) && typeof each.name === 'string' ? each.name : [],
   );
-  const variableOf = (param: string): string | undefined => names.find((name) => snakeCase(name) === snakeCase(param));
+  const spelled = new Map(names.toReversed().map((name) => [snakeCase(name), name]));
+  const variableOf = (param: string): string | undefined => spelled.get(snakeCase(param));
   const rest = params.filter(([name]) => variableOf(name) === undefined);
   if (node.type === 'service') fields.set('params', Object.fromEntries(rest));
   else fields.delete('params');

@@ -14,6 +14,7 @@ const call = (more: object = {}) => ({
 });
 const answering = (value: string) =>
   wired([TRIGGER, echo('a'), echo('b'), { ...RESPONSE, params: { value } }], 'in>a a>b b>out');
+const numbered = (count: number) => Object.fromEntries(Array.from({ length: count }, (_, n) => [`p${n}`, n]));
 
 it('leaves no group in the plan, at any depth', () => {
   const { release, warnings } = compile(inARow(group('g', [echo('h')], 'input>h h>output')), undefined);
@@ -45,6 +46,10 @@ it.each([
     inARow(group('g', [{ id: 'x', type: 'agentOutput' }], 'input>x input>output')),
   ],
   ['The g node must have a workflow', inARow({ id: 'g', type: 'aiAgent' })],
+  ['The agent node has more than 200 params', deepAgent(numbered(200))],
+  ['The t node has more than 200 params', deepAgent({}, [call({ params: numbered(201) })], 'agent+t')],
+  ['past its limit of 10000 references', answering('{{@in}}'.repeat(10_005))],
+  ['a form that is not supported', answering(`{{ @in${'.a'.repeat(3_000_000)} }}`)],
   ['is on a cycle', inARow(group('g', [state('a'), state('b')], 'input>a a>b b>a b>output'))],
   ['The g/output node cannot be reached', inARow(group('g', [], ''))],
   ['Duplicate node g/input', inARow(echo('g'), state('g/input'))],
@@ -72,6 +77,12 @@ it.each([
   expect(compile(definition, undefined).errors.map((error) => error.message)).toEqual([
     expect.stringContaining(message),
   ]);
+});
+
+it('takes params and references up to their limits, and any number of params on a group', () => {
+  const params = { ...numbered(199), text: '{{@in}}'.repeat(10_000) };
+  const nodes = [TRIGGER, { ...echo('g'), params: numbered(201) }, { ...RESPONSE, params }];
+  expect(compile(wired(nodes, 'in>g g>out'), undefined).errors).toEqual([]);
 });
 
 it('warns of what will never run or be read, and leaves it out of the plan', () => {

@@ -1,5 +1,5 @@
 // From params as they are written, with `{{ @node.field }}`, to params as a plan holds them.
-import { isObject, type Json } from '#kernel';
+import { isObject, LIMITS, type Json } from '#kernel';
 import type { Param, Reference } from '../../contract/index.js';
 import { clip } from '../findings.js';
 
@@ -28,6 +28,8 @@ export interface ParamReading {
 }
 
 function referenceIn(text: string, reading: ParamReading): Reference | undefined {
+  // The pattern would run out of stack on a very long one.
+  if (text.length > LIMITS.referenceLength) return undefined;
   const [, name, steps = ''] = REFERENCE.exec(text) ?? [];
   if (name === undefined) return undefined;
   const path = [...steps.matchAll(STEP)].map(

@@ -1,4 +1,4 @@
-import { isObject } from '#kernel';
+import { isObject, LIMITS } from '#kernel';
 import { NODE_TYPES, type Params, type PlanNode } from '../../contract/index.js';
 import type { Findings } from '../findings.js';
 import { checkImportedNode } from '../formats/liferay/check.js';
@@ -23,8 +23,13 @@ const takesParams = ({ type }: CheckedNode): boolean =>
 
 function read({ node, scope }: Place, isAttached: boolean, findings: Findings): [AttachedNode, [string, unknown][]] {
   const report = checkImportedNode(node, findings.about(node));
-  if (isAttached) return readAttached(node, report);
   const params = fromJsonText(node.fields.get('params'));
+  if (node.type !== 'ai-agent' && isObject(params) && Object.keys(params).length > LIMITS.params) {
+    report.error('invalid-params', `has more than ${LIMITS.params} params`, 'params');
+    // With no type, nothing more is said of it.
+    return [{ ...node, type: undefined, settings: {} }, []];
+  }
+  if (isAttached) return readAttached(node, report);
   if (node.fields.has('approval') || (node.type === 'search' && isObject(params) && 'approval' in params))
     report.error('invalid-setting', 'has an approval, which only a tool can have; put a Task before it', 'approval');
   const checked = { ...node, settings: readSettings(node, scope.graph.exitsOf(node.id), report) };
@@ -39,19 +44,23 @@ const orNothing = <T>(list: T[]): T[] | undefined => (list.length > 0 ? list : u
 export function planNodes(scopes: readonly Scope[], dissolved: Dissolved, findings: Findings): Planned[] {
   const references = new References(scopes, dissolved);
   const checkedGroups = new Map<string, CheckedNode>();
+  let referenceCount = 0;
 
   function plan(place: Place): Planned {
     const { node, scope } = place;
     const report = findings.about(node);
     const isAttached = scope.attached.includes(node);
     const [{ approval, ...checked }, written] = read(place, isAttached, findings);
-    const { id, type, label } = node;
+    const { id, type, label } = checked;
     if (type === 'ai-agent') checkedGroups.set(id, checked);
     if (!type || dissolved.places.get(id)?.node !== node) return { checked, planned: undefined };
 
     const all: Params = written.map(([name, value]) => {
       const refuse = (fault: string): void => report.error('invalid-reference', fault, `params.${name}`);
       const resolve = (target: string): string => {
+        if (referenceCount++ === LIMITS.references)
+          refuse(`takes the workflow past its limit of ${LIMITS.references} references`);
+        if (referenceCount > LIMITS.references) return '';
         const found = references.resolve(target, place);
         if ('fault' in found) refuse(found.fault);
         return 'id' in found ? found.id : '';
