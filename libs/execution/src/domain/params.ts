@@ -3,7 +3,7 @@ import { requireWithinLimit } from './nodes/substitution.js';
 import { NodeFailure } from './failure.js';
 import type { RunState, Step } from './state.js';
 import { asText, Composition, type Sourced } from './text.js';
-import { listOf, literal, objectOf, partOf, referenced, type Made } from './values.js';
+import { listOf, literal, objectOf, partOf, referenced, requireOutputLength, type Made } from './values.js';
 
 /** Where a param is read: in a run, and within one activation of a fork or a group. */
 export interface Scope {
@@ -20,11 +20,16 @@ export function outputOfNode({ state, fork }: Scope, node: string): Sourced | un
 const lookUp = (scope: Scope, { node, path }: Reference): Sourced | undefined =>
   path.reduce(partOf, outputOfNode(scope, node));
 
+/** The characters that a node's texts have so far. They are counted as they are written, or many long ones would fill the memory. */
+interface Written {
+  length: number;
+}
+
 /** Undefined where a reference finds nothing. What it finds is never evaluated in turn. */
-export function evaluateParam(scope: Scope, param: Param): Made | undefined {
+export function evaluateParam(scope: Scope, param: Param, written: Written = { length: 0 }): Made | undefined {
   if ('is' in param) return literal(param.is);
-  if ('fields' in param) return objectOf(evaluateParams(scope, param.fields));
-  if ('list' in param) return listOf(param.list.flatMap((item) => evaluateParam(scope, item) ?? []));
+  if ('fields' in param) return objectOf(evaluateParams(scope, param.fields, written));
+  if ('list' in param) return listOf(param.list.flatMap((item) => evaluateParam(scope, item, written) ?? []));
   if ('at' in param) {
     const found = lookUp(scope, param.at);
     return found && referenced(found);
@@ -39,11 +44,16 @@ export function evaluateParam(scope: Scope, param: Param): Made | undefined {
     requireWithinLimit(text.length);
     value += typeof piece === 'string' ? piece : asText(found?.value ?? '');
   }
+  requireOutputLength((written.length += text.length));
   return { value, stored: { text: text.parts } };
 }
 
-export function evaluateParams(scope: Scope, params: Params = []): [string, Made | undefined][] {
-  return params.map(([name, param]) => [name, evaluateParam(scope, param)]);
+export function evaluateParams(
+  scope: Scope,
+  params: Params = [],
+  written: Written = { length: 0 },
+): [string, Made | undefined][] {
+  return params.map(([name, param]) => [name, evaluateParam(scope, param, written)]);
 }
 
 /** What a step was started with under the first of these names that is set. An empty one counts as unset. */

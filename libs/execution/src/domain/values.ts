@@ -1,5 +1,5 @@
 // Values that are made of earlier ones. An event stores how, not the result, so that none repeats a long value.
-import { spellingIn } from '#contract/workflows';
+import { snakeCase } from '#contract/workflows';
 import { isObject, LIMITS, type Json, type JsonObject } from '#kernel';
 import { NodeFailure } from './failure.js';
 import { Composition, join, LONGEST_COPY, type Part, type Ref, type Resolve, type Sourced } from './text.js';
@@ -67,8 +67,22 @@ export function partOf(whole: Sourced | undefined, key: string | number): Source
   return own === undefined || part === undefined ? undefined : { value: part, ref: within(ref, own) };
 }
 
-const nameIn = (object: object, name: string): string | undefined =>
-  Object.hasOwn(object, name) ? name : spellingIn(Object.keys(object), name);
+// Kept, so that each reference to a missing field does not read all the names of a large input again.
+const spellings = new WeakMap<object, Map<string, string>>();
+
+function nameIn(object: object, name: string): string | undefined {
+  if (Object.hasOwn(object, name)) return name;
+  let known = spellings.get(object);
+  if (!known) {
+    known = new Map(
+      Object.keys(object)
+        .reverse()
+        .map((own) => [snakeCase(own), own]),
+    );
+    spellings.set(object, known);
+  }
+  return known.get(snakeCase(name));
+}
 
 export const partsOf = (text: Sourced): Part[] => new Composition().quote(text).parts;
 
@@ -96,10 +110,14 @@ function measure(value: Json): Measure {
   return known;
 }
 
-export function withinLimits(made: Made): Made {
-  const { length, depth } = measure(made.value);
+export function requireOutputLength(length: number): void {
   if (length > LIMITS.outputLength)
     throw new NodeFailure('value-too-large', `Its value would be longer than ${LIMITS.outputLength} characters`);
+}
+
+export function withinLimits(made: Made): Made {
+  const { length, depth } = measure(made.value);
+  requireOutputLength(length);
   if (depth > 2 * LIMITS.jsonDepth)
     throw new NodeFailure('value-too-large', `Its value would be nested more than ${2 * LIMITS.jsonDepth} deep`);
   return made;
