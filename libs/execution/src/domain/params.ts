@@ -1,4 +1,5 @@
 import { isEmpty, type Param, type Params, type Reference } from '#contract/workflows';
+import { Code, LIMITS } from '#kernel';
 import { requireWithinLimit } from './nodes/substitution.js';
 import { NodeFailure } from './failure.js';
 import type { RunState, Step } from './state.js';
@@ -80,8 +81,11 @@ export function countOf(given: Sourced | undefined, name: string, least: number,
 
 /** Data source codes. A number stands for its digits. */
 export function codesOf(given: Sourced | undefined, name: string): string[] | undefined {
-  return (given && [given.value].flat())?.map((code) => {
-    if (typeof code !== 'string' && typeof code !== 'number') throw badParam(name, 'a list of data source codes');
-    return String(code);
+  const codes = given && [given.value].flat();
+  if (codes && codes.length > LIMITS.listLength) throw badParam(name, `at most ${LIMITS.listLength} data source codes`);
+  return codes?.map((code) => {
+    const { data } = Code.safeParse(typeof code === 'number' ? String(code) : code);
+    if (data === undefined) throw badParam(name, 'a list of data source codes');
+    return data;
   });
 }

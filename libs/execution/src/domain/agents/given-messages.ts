@@ -29,11 +29,10 @@ const Given = z.object({
 
 function messageOf(item: Sourced, index: number): Message<Part[]> {
   const { data, error } = Given.safeParse(item.value);
-  if (error)
-    throw badParam(
-      `messages[${index}]`,
-      `{role, content} with text; its "${findingsOf(error)[0]?.field ?? ''}" is not`,
-    );
+  if (error) {
+    const field = findingsOf(error)[0]?.field;
+    throw badParam(`messages[${index}]`, `{role, content} with text${field ? `; its "${field}" does not fit` : ''}`);
+  }
   const content = partOf(item, 'content');
   const pieces =
     !content || content.value === null

@@ -1,6 +1,6 @@
 // What a deep agent or a subagent was started with.
 import { isEmpty } from '#contract/workflows';
-import { isObject, LIMITS, type JsonObject } from '#kernel';
+import { isObject, JsonObject, LIMITS, type Json } from '#kernel';
 import type { StepContext } from '../nodes/executor.js';
 import { argumentOf, badParam, codesOf, countOf, outputOfNode, textArgument } from '../params.js';
 import type { Sourced } from '../text.js';
@@ -45,9 +45,17 @@ export function streams(context: Context): boolean {
   return own === undefined ? !caller || streams(caller) : own !== false && own !== 'false';
 }
 
-/** A JSON Schema, bare or in OpenAI's wrapping. */
+function fromText(format: Json | undefined): Json | undefined {
+  try {
+    return typeof format === 'string' ? JsonObject.parse(JSON.parse(format)) : format;
+  } catch {
+    return format;
+  }
+}
+
+/** A JSON Schema, bare or in OpenAI's wrapping, and also as the text that a form's field holds. */
 export function schemaOf({ step }: Context): JsonObject | undefined {
-  const format = argumentOf(step, 'response_format')?.value;
+  const format = fromText(argumentOf(step, 'response_format')?.value);
   if (format === undefined || format === 'text' || (isObject(format) && format.type === 'text')) return undefined;
   if (format === 'json' || (isObject(format) && format.type === 'json_object')) return { type: 'object' };
   const wrapped = isObject(format) && format.type === 'json_schema' ? (format.json_schema ?? format) : undefined;
