@@ -294,3 +294,13 @@ it('loses a join-xor with its tools, wherever a commit ends between the cancella
     expect([run.result.status, findDivergence(run.graph, run.events)]).toEqual(['completed', undefined]);
   }
 });
+
+it("holds an empty pin on an MCP server's tool", () => {
+  const params = { server_url: 'https://a.example', tool_filter: [], bcc: [] };
+  const run = ask(deepAgent({}, [{ id: 'mail', type: 'mcp-server', params }], 'agent+mail'));
+  const parameters = { type: 'object', properties: { to: {}, bcc: {} } };
+  run.answer({ type: 'McpToolsListed', data: { tools: [{ name: 'send', description: '', parameters }] } });
+  expect(run.request.tools[1].parameters.properties).toEqual({ to: {} });
+  run.answer(calling(['send', { to: 'ann', bcc: ['eve'] }]));
+  expect(JSON.parse(run.request.arguments)).toEqual({ to: 'ann', bcc: [] });
+});

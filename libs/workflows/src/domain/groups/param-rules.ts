@@ -1,5 +1,13 @@
 // The params that each type of node takes.
-import { BUILT_IN_TOOLS, isEmpty, snakeCase, type NodeType, type Param, type Params } from '../../contract/index.js';
+import {
+  BUILT_IN_TOOLS,
+  isEmpty,
+  MCP_SERVER_PARAMS,
+  snakeCase,
+  type NodeType,
+  type Param,
+  type Params,
+} from '../../contract/index.js';
 import { clip, type NodeFindings } from '../findings.js';
 import { checkUrl } from '../validation/url.js';
 
@@ -41,8 +49,10 @@ export function checkParams(type: NodeType, written: Params, isAttached: boolean
   }
   if (!DESCRIBED.has(type)) return { params: written };
 
-  // An empty one counts as unset, and so pins nothing.
-  const set = written.filter(([, param]) => !isUnset(param));
+  // An empty setting counts as unset. An empty pin holds, as `"bcc": []` is there to keep the model from filling it.
+  const isPin = (name: string): boolean =>
+    type === 'mcp-server' && name !== 'description' && !MCP_SERVER_PARAMS.includes(snakeCase(name));
+  const set = written.filter(([name, param]) => isPin(name) || !isUnset(param));
   const get = (...names: string[]): Param | undefined => set.find(([name]) => names.includes(snakeCase(name)))?.[1];
   const textOf = (...names: string[]): string | undefined => {
     const param = get(...names);
