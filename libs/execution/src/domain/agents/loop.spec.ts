@@ -304,3 +304,9 @@ it("holds an empty pin on an MCP server's tool", () => {
   run.answer(calling(['send', { to: 'ann', bcc: ['eve'] }]));
   expect(JSON.parse(run.request.arguments)).toEqual({ to: 'ann', bcc: [] });
 });
+
+it.each(['', 'x'])('cuts no character in two when it shortens an answer that begins with "%s"', (start) => {
+  const run = ask(deepAgent({}, [lookUp()], 'agent+look')).answer(calling(['look', { shop: 'a', item: 'b' }]));
+  run.answer(responded(start + '😀'.repeat(2002))).answer(failed('model-window', 'Too long'));
+  expect(lastTexts(run)[0]).toMatch(/^x?(😀)+… \[cut\]$/u);
+});

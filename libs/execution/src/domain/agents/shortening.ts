@@ -19,8 +19,9 @@ type Whole = Message<string>;
 const sizeOfOne = ({ content, toolCalls = [] }: Whole): number =>
   toolCalls.reduce((sum, call) => sum + call.arguments.length, content.length + 20);
 const sizeOf = (messages: readonly Whole[]): number => messages.reduce((sum, message) => sum + sizeOfOne(message), 0);
+/** Never within a character: a server may refuse half of one. */
 const clipped = (text: string, most: number): string =>
-  text.length > most ? `${text.slice(0, Math.floor(most))}… [cut]` : text;
+  text.length > most ? `${text.slice(0, Math.floor(most)).replace(/[\uD800-\uDBFF]$/, '')}… [cut]` : text;
 
 function partition(messages: readonly Whole[]): { head: Whole[]; middle: Whole[]; tail: Whole[]; size: number } {
   const size = sizeOf(messages);
