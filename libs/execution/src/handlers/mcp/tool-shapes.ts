@@ -5,7 +5,7 @@ import { z } from 'zod';
 import type { Agent } from '#contract/agents';
 import { search } from '#contract/retrieval';
 import type { Problem } from '#kernel';
-import type { Run } from '../../contract/index.js';
+import { answerText, type Run } from '../../contract/index.js';
 
 export const SearchArguments = search.input.pick({ query: true, blueprint: true, dataSources: true, limit: true });
 export const RunArguments = z.strictObject({ run: z.string().describe("The run's id") });
@@ -49,7 +49,7 @@ export const resultOfProblem = ({ code, detail }: Problem): CallToolResult => ({
 });
 
 function accountOf({ id, status, output, error }: Run): string {
-  if (status === 'completed') return typeof output === 'string' ? output : JSON.stringify(output);
+  if (status === 'completed') return answerText(output);
   if (status === 'failed') return `The run ${id} failed: ${error?.message ?? ''}`;
   if (status === 'cancelled') return `The run ${id} was cancelled`;
   const state = status === 'waiting' ? 'waits for a person' : 'has not ended yet';
@@ -58,10 +58,11 @@ function accountOf({ id, status, output, error }: Run): string {
 
 /** A run that goes on is no error, or a model would start it again. */
 export function resultOfRun(run: Run): CallToolResult {
-  const { id, status, output, sources, error } = run;
+  const { id, status, output, sources, images, error } = run;
+  const pictures = images.flatMap(({ mediaType, url }) => saying(`[image: ${mediaType}, at ${url}]`));
   return {
-    content: saying(accountOf(run)),
-    structuredContent: { run: id, status, output, sources, error },
+    content: [...saying(accountOf(run)), ...pictures],
+    structuredContent: { run: id, status, output, sources, images, error },
     isError: status === 'failed' || status === 'cancelled',
   };
 }
