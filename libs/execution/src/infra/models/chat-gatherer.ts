@@ -1,4 +1,4 @@
-import { isObject } from '#kernel';
+import { isObject, LIMITS } from '#kernel';
 import type { ModelReply, ToolCall } from '../../domain/events.js';
 import { argumentsOf, isJsonObject, textOf, tokensOf, type Gatherer } from './dialect.js';
 import { packed } from './echo.js';
@@ -28,7 +28,6 @@ const OF_MESSAGE = new Set('role content refusal tool_calls function_call images
 const OF_CALL = new Set(['index', 'id', 'type', 'function']);
 /** These come in pieces. Any other text is repeated whole. */
 const GROWING = /^(reasoning(_content|_text)?|thinking|text|summary)$/;
-const MOST_CALLS = 1000;
 
 const noFields = (): Fields => Object.create(null) as Fields;
 const continues = (last: unknown, next: unknown): last is Fields =>
@@ -114,7 +113,7 @@ export class ChatGatherer implements Gatherer {
     // Neither index nor id can be trusted alone: a call begins where a name comes with a new id, or after a whole call.
     const follows = (last: ToolCall): boolean => given.startsWith('{') && isJsonObject(last.arguments);
     if (!call || (name && ((id && !isTaken) || follows(call)))) {
-      if (this.calls.length >= MOST_CALLS) return void (this.length = Infinity);
+      if (this.calls.length >= LIMITS.replyCalls) return void (this.length = Infinity);
       const own = id && !isTaken ? id : `call_${this.calls.length}`;
       this.calls.push((call = { index, id: own, name, arguments: '', fields: noFields() }));
     }

@@ -19,7 +19,7 @@ export interface Gatherer {
   /** Undefined until the server has said that it is done: a stream that is cut off ends without any error. */
   reply(): ModelReply | undefined;
   readonly tokens: Tokens;
-  /** How many characters it holds so far. */
+  /** How many characters it holds so far. Infinity once it has too many tool calls. */
   readonly length: number;
   /** The addresses of the pictures that came with it, usually `data:` ones. */
   readonly pictures: readonly string[];

@@ -332,3 +332,14 @@ it('shows no start of the key, however the pieces fall', () => {
   });
   fc.assert(property, { seed: 6 });
 });
+
+it('takes no reply with more than 1,000 tool calls, in either API', async () => {
+  const ids = Array.from({ length: 1001 }, (_, index) => `c${index}`);
+  const call = { name: 'weather', arguments: '{}' };
+  model.will(
+    streams(delta({ tool_calls: ids.map((id, index) => ({ id, index, function: call })) }), finish('tool_calls')),
+    streams(ends(ids.map((id) => ({ type: 'function_call', call_id: id, ...call })))),
+  );
+  for (const api of Object.keys(APIS))
+    expect((await ask(api, toolNamed('weather'))).data.message).toBe("The model's reply has more than 1000 tool calls");
+});

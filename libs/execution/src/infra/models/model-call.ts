@@ -103,6 +103,8 @@ function flawOf(server: ModelServer, reply: ModelReply, tokens: Tokens): Failed 
 
 function outcomeOf(server: ModelServer, gathered: Gatherer): Replied | Failed {
   const { tokens: facts, pictures } = gathered;
+  if (gathered.length === Infinity)
+    return failed('value-too-large', `The model's reply has more than ${LIMITS.replyCalls} tool calls`);
   if (gathered.length > LIMITS.valueLength)
     return failed('value-too-large', `The model's reply is longer than ${LIMITS.valueLength} characters`);
   const reply = gathered.reply();

@@ -1,4 +1,5 @@
 // The Responses API, used statelessly: the server keeps nothing, and gets its encrypted reasoning back.
+import { LIMITS } from '#kernel';
 import type { Message, ModelReply } from '../../domain/events.js';
 import { argumentsOf, repeatable, textOf, tokensOf, type Dialect, type Gatherer } from './dialect.js';
 import { packed, unpacked } from './echo.js';
@@ -89,7 +90,7 @@ class ResponseGatherer implements Gatherer {
       finishReason:
         status === 'completed' ? (calls.length > 0 ? 'tool_calls' : 'stop') : textOf(details?.reason) || status,
     };
-    this.length = JSON.stringify(this.whole).length;
+    this.length = calls.length > LIMITS.replyCalls ? Infinity : JSON.stringify(this.whole).length;
   }
 }
 
