@@ -1,6 +1,7 @@
 // What has no native field is kept under `nodeGraph`, for the export and for check.ts.
 import { invalid, isObject, LIMITS, type Json, type JsonObject } from '#kernel';
 import { isEmpty } from '../../../contract/index.js';
+import { clip } from '../../findings.js';
 import { fromJsonText, isBlank } from '../../written-values.js';
 import { importParam } from './params.js';
 import { defined, FOREIGN, HANDLE_PAIRS, objectIn, plainName, typeSpelt } from './vocabulary.js';
@@ -82,8 +83,12 @@ function refuseExcess(definition: JsonObject): void {
       const message = `With its groups the node graph has more than ${LIMITS[field]} ${field === 'nodes' ? field : 'edges'}`;
       throw invalid([{ code: `too-many-${field}`, message, field }]);
     }
-    for (const node of Array.isArray(nodes) ? nodes : []) {
-      const { workflow } = objectIn(objectIn(node).data);
+    for (const { id, type, data } of (Array.isArray(nodes) ? nodes : []).map(objectIn)) {
+      const { workflow, params } = objectIn(data);
+      if (typeSpelt(type) !== 'ai-agent' && Object.keys(objectIn(fromJsonText(params))).length > LIMITS.params) {
+        const message = `The node ${clip(JSON.stringify(id ?? null))} has more than ${LIMITS.params} params`;
+        throw invalid([{ code: 'invalid-params', message, field: 'params' }]);
+      }
       if (isObject(workflow)) graphs.push(workflow);
     }
   }

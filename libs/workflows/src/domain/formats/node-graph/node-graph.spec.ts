@@ -16,6 +16,7 @@ import { compile } from '../../compile.js';
 import { admit, readFile } from '../admit.js';
 import { exportAs } from '../export.js';
 import { verdictOn } from '../verdict.js';
+import { importNodeGraphs } from './import.js';
 
 const URL = 'https://shop.example.com/mcp';
 const verdict = (file) => verdictOn(Buffer.from(JSON.stringify(file)));
@@ -194,4 +195,11 @@ describe("an MCP server's inline token", () => {
     expect(refusal.errors).toMatchObject([{ code, node: 'team-1/shop-6' }]);
     expect(JSON.stringify(refusal)).not.toContain('hunter2');
   });
+});
+
+it('refuses a node with too many params before translating them, unless it is a group', () => {
+  const params = Object.fromEntries(Array.from({ length: 201 }, (_, index) => [`p${index}`, index]));
+  const imported = (type: string) => () => importNodeGraphs({ nodes: [{ id: 'a', type, data: { params } }] });
+  expect(imported('httpRequest')).toThrow('The node "a" has more than 200 params');
+  expect(imported('aiAgent')).not.toThrow();
 });
