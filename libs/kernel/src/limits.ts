@@ -32,6 +32,7 @@ export const LIMITS = {
   historyDocuments: 1000,
   givenMessages: 2000,
   callsAtOnce: 50,
+  refusedCalls: 1000,
   replyCalls: 1000,
   replyImages: 10,
   runBytes: 64 * MIB,

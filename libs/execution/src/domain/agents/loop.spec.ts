@@ -310,3 +310,9 @@ it.each(['', 'x'])('cuts no character in two when it shortens an answer that beg
   run.answer(responded(start + '😀'.repeat(2002))).answer(failed('model-window', 'Too long'));
   expect(lastTexts(run)[0]).toMatch(/^x?(😀)+… \[cut\]$/u);
 });
+
+it('fails when its model goes on making calls that are refused', () => {
+  const run = ask(deepAgent());
+  for (let turn = 0; turn < 3; turn++) run.answer(calling(...Array(500).fill(['nope', {}])));
+  expect(run.result.error).toMatchObject({ code: 'turn-limit', message: expect.stringContaining('refused') });
+});

@@ -1,4 +1,5 @@
 // A model's turns and the tools that it calls between them. All that it knows is in its step's results.
+import { LIMITS } from '#kernel';
 import type { Message, ModelRequest, Request } from '../events.js';
 import { NodeFailure, type Move, type StepContext } from '../nodes/executor.js';
 import type { Result } from '../state.js';
@@ -65,6 +66,9 @@ export function converse(
     step.results.filter((result) => result.type === 'ModelReplied' && !result.summarises).length >= mostTurns(context)
   )
     throw new NodeFailure('turn-limit', `The model still calls tools after its ${mostTurns(context)} turns`);
+  // A refused call is no step, so the limit on steps does not bound these.
+  if (begun === 0 && step.results.filter((result) => isAnswer(result) && !result.tally).length >= LIMITS.refusedCalls)
+    throw new NodeFailure('turn-limit', `The model has made ${LIMITS.refusedCalls} calls that were refused`);
   const next = calls[begun];
   if (next || step.openCalls) return { event: next && beginCall(context, last.seq, next, begun) };
 

@@ -19,6 +19,8 @@ const WITH_VARIABLES: ReadonlySet<unknown> = new Set([
 ] satisfies NodeType[]);
 const TOOLS: ReadonlySet<unknown> = new Set([...WITH_VARIABLES, 'search', 'mcp-server', 'tool', 'deep-agent']);
 
+const MEANS_APPROVAL = /^((requires?|needs?)[_-]?ap+rov(al|e)|ap+rovals?|ap+rove?al[_-]?required)$/i;
+
 export function checkAttachments(scope: Scope, findings: Findings): void {
   const { graph, attached, attachments } = scope;
   const nodes = new Map(nodesOf(scope).map((node) => [node.id, node]));
@@ -93,6 +95,9 @@ export function readAttached(node: ModelNode, report: NodeFindings): [AttachedNo
   const approval = readApproval(node, fields.get('approval') ?? (inParams && unwrapped(inParams[1]).value), report);
   const params = all.filter((entry) => entry !== inParams);
   fields.delete('approval');
+  // Passed over as a stranger, or taken for a pin, it would let the tool be called unasked.
+  for (const name of [...fields.keys(), ...params.map(([each]) => each)].filter((each) => MEANS_APPROVAL.test(each)))
+    report.error('invalid-setting', `has "${clip(name)}"; to have its calls approved, write "approval"`, name);
   if (!WITH_VARIABLES.has(node.type))
     return [{ ...node, approval, settings: readSettings({ ...node, fields }, [], report) }, params];
 

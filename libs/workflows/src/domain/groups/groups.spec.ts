@@ -64,6 +64,15 @@ it.each([
   ['is attached to itself', deepAgent({}, [{ id: 't', type: 'deep-agent' }], 'agent+t t+t')],
   ['must name a built-in tool', deepAgent({}, [{ id: 't', type: 'tool', params: { name: 'shell' } }], 'agent+t')],
   ['Specify at least one assignment', deepAgent({}, [call({ approval: { roles: [] } })], 'agent+t')],
+  ['has "requiresApproval"; to have its calls approved', deepAgent({}, [call({ requiresApproval: true })], 'agent+t')],
+  [
+    'has "aproval"',
+    deepAgent(
+      {},
+      [{ id: 't', type: 'mcp-server', params: { server_url: 'https://a.example', aproval: true } }],
+      'agent+t',
+    ),
+  ],
   ['has an approval, which only a tool can have', inARow(call({ approval: true }))],
   [
     'has a transport that is not supported',
