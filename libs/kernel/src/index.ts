@@ -2,6 +2,7 @@ export * from './caller.js';
 export * from './errors.js';
 export * from './events.js';
 export * from './fields.js';
+export * from './http-status.js';
 export * from './json.js';
 export * from './limits.js';
 export * from './messages.js';

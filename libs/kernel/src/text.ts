@@ -22,3 +22,6 @@ export function utf8Text(bytes: Uint8Array, what: string): string {
     throw refusal(declared ?? 'Windows-1252 or another older encoding, or binary');
   }
 }
+
+/** Drops the half of a character that a cut may leave at a text's end. */
+export const wholeCharacters = (text: string): string => text.replace(/[\ud800-\udbff]$/, '');

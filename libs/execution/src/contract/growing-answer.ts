@@ -1,3 +1,4 @@
+import { wholeCharacters } from '#kernel';
 import type { Delta } from './ledger.js';
 
 /** An answer on its way to a client that cannot take text back. */
@@ -17,7 +18,7 @@ export class GrowingAnswer {
     if (!reply.agrees) return '';
     const fresh = behind < 0 ? reply.text.slice(this.sent.length) : text.slice(behind);
     // Half a character waits for its other half.
-    const whole = fresh.replace(/[\ud800-\udbff]$/, '');
+    const whole = wholeCharacters(fresh);
     this.sent += whole;
     return whole;
   }

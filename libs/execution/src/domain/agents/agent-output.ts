@@ -5,7 +5,7 @@ import { resolve } from '../state.js';
 import { join, type Part } from '../text.js';
 import { listOf, literal, objectOf, referenced, type Made } from '../values.js';
 import { givenMessages } from './given-messages.js';
-import { answerText, type Answer, type Reply } from './loop.js';
+import { answerText, isTurn, type Answer, type Reply } from './loop.js';
 import { tallyOf, todosOf } from './tally.js';
 
 export const textOf = ({ seq, data }: Reply): Made => referenced({ value: data.text, ref: { seq, path: ['text'] } });
@@ -52,7 +52,7 @@ function messagesOf({ state, step }: StepContext, last: Reply): Made {
 
   const turns: { reply: Reply; answers: Answer[] }[] = [];
   for (const result of step.results.filter(({ seq }) => seq <= last.seq)) {
-    if (result.type === 'ModelReplied' && !result.summarises) turns.push({ reply: result, answers: [] });
+    if (isTurn(result)) turns.push({ reply: result, answers: [] });
     const answers = turns.at(-1)?.answers;
     if (answers && result.type === 'ToolAnswered' && result.call !== undefined) answers[result.call] = result;
   }

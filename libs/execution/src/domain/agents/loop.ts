@@ -38,6 +38,9 @@ export function continuing(
   };
 }
 
+/** A summary that shortens the conversation is no turn of it. */
+export const isTurn = (result: Result): result is Reply & { summarises?: undefined } =>
+  result.type === 'ModelReplied' && !result.summarises;
 const isAnswer = (result: Result): result is Answer => result.type === 'ToolAnswered';
 
 /** The move that comes next, or the model's last reply once it calls no tool. */
@@ -61,10 +64,7 @@ export function converse(
   if (calls.length === 0) return { reply: last };
   const answers = step.results.slice(place + 1).filter(isAnswer);
   const begun = answers.length + (step.openCalls ?? 0);
-  if (
-    begun === 0 &&
-    step.results.filter((result) => result.type === 'ModelReplied' && !result.summarises).length >= mostTurns(context)
-  )
+  if (begun === 0 && step.results.filter(isTurn).length >= mostTurns(context))
     throw new NodeFailure('turn-limit', `The model still calls tools after its ${mostTurns(context)} turns`);
   // A refused call is no step, so the limit on steps does not bound these.
   if (begun === 0 && step.results.filter((result) => isAnswer(result) && !result.tally).length >= LIMITS.refusedCalls)

@@ -10,7 +10,7 @@ type Context = Pick<StepContext, 'graph' | 'state' | 'step'>;
 
 const DEFAULT_TURNS = 100;
 
-function callerOf(context: Context): Context | undefined {
+export function callerOf(context: Context): Context | undefined {
   const step = context.step.parent === undefined ? undefined : context.state.steps.get(context.step.parent);
   return step && { ...context, step };
 }

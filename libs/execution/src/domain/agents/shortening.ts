@@ -1,4 +1,5 @@
 // A conversation that no longer fits its model keeps its instructions, its task and its end. The rest is summed up.
+import { wholeCharacters } from '#kernel';
 import type { Decision, Failure, Message, ModelRequest } from '../events.js';
 import type { Move, StepContext } from '../nodes/executor.js';
 import type { Call, Result, Step } from '../state.js';
@@ -21,7 +22,7 @@ const sizeOfOne = ({ content, toolCalls = [] }: Whole): number =>
 const sizeOf = (messages: readonly Whole[]): number => messages.reduce((sum, message) => sum + sizeOfOne(message), 0);
 /** Never within a character: a server may refuse half of one. */
 const clipped = (text: string, most: number): string =>
-  text.length > most ? `${text.slice(0, Math.floor(most)).replace(/[\uD800-\uDBFF]$/, '')}… [cut]` : text;
+  text.length > most ? `${wholeCharacters(text.slice(0, Math.floor(most)))}… [cut]` : text;
 
 function partition(messages: readonly Whole[]): { head: Whole[]; middle: Whole[]; tail: Whole[]; size: number } {
   const size = sizeOf(messages);

@@ -1,7 +1,7 @@
 import type { JsonObject } from '#kernel';
 import { agentOutput, textOf } from '../agents/agent-output.js';
 import { givenMessages } from '../agents/given-messages.js';
-import { continuing, converse, type Reply } from '../agents/loop.js';
+import { continuing, converse, isTurn, type Reply } from '../agents/loop.js';
 import { modelOf, mostSubagents, mostTurns, schemaOf, streams } from '../agents/settings.js';
 import type { Message, ModelRequest, Request } from '../events.js';
 import { argumentOf, textArgument } from '../params.js';
@@ -51,9 +51,7 @@ export const deepAgent: Executor<'deep-agent' | 'subagent'> = (context) => {
   const turn = converse(context, (tools) => firstRequest(context, tools));
   if (!('reply' in turn)) return turn;
 
-  const replies = step.results.filter(
-    (result): result is Reply => result.type === 'ModelReplied' && !result.summarises,
-  );
+  const replies = step.results.filter(isTurn);
   const place = replies.findIndex(({ data }) => !data.toolCalls?.length);
   const answer = replies[place] ?? turn.reply;
   const schema = schemaOf(context);

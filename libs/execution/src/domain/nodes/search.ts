@@ -1,5 +1,5 @@
 import { LIMITS } from '#kernel';
-import { dataSourcesOf } from '../agents/settings.js';
+import { callerOf, dataSourcesOf } from '../agents/settings.js';
 import { argumentOf, badParam, codesOf, countOf, textArgument } from '../params.js';
 import { resolve, resultOf } from '../state.js';
 import { join } from '../text.js';
@@ -8,11 +8,10 @@ import { quoted } from './consultation.js';
 import { giving, type Executor, type StepContext } from './executor.js';
 
 /** Its own data sources; as a tool with none, its agent's; else the library. */
-function placeOf({ graph, state, step }: StepContext<'search'>): string[] {
-  const agent = step.parent === undefined ? undefined : state.steps.get(step.parent);
+function placeOf(context: StepContext<'search'>): string[] {
+  const agent = callerOf(context);
   return (
-    codesOf(argumentOf(step, 'dataset_ids', 'dataset_id'), 'dataset_ids') ??
-    (agent ? dataSourcesOf({ graph, state, step: agent }) : [])
+    codesOf(argumentOf(context.step, 'dataset_ids', 'dataset_id'), 'dataset_ids') ?? (agent ? dataSourcesOf(agent) : [])
   );
 }
 

@@ -1,5 +1,5 @@
 import type { Deed, Moment, Notice, TemplatePart } from '#contract/workflows';
-import { distinct, LIMITS, type Json } from '#kernel';
+import { distinct, LIMITS, wholeCharacters, type Json } from '#kernel';
 import type { StepContext } from '../nodes/executor.js';
 import { valueOf } from '../nodes/substitution.js';
 import { asText } from '../text.js';
@@ -33,7 +33,7 @@ function render(context: StepContext, parts: readonly TemplatePart[], most: numb
     if (typeof part === 'string') text += part;
     else if ('name' in part) text += textOf(context, part.name);
     else text += render(context, textOf(context, part.ifSet) ? part.yes : part.no, most);
-    if (text.length > most) return `${text.slice(0, most - 1).replace(/[\ud800-\udbff]$/, '')}…`;
+    if (text.length > most) return `${wholeCharacters(text.slice(0, most - 1))}…`;
   }
   return text;
 }

@@ -1,12 +1,14 @@
 import { TextDecoder } from 'node:util';
 import { Injectable } from '@nestjs/common';
-import { callToken, currentUser, excerpt, redacted, reveals, revealSecret, SiteTokenError } from '#contract/identity';
+import { callToken, currentUser, excerpt, redacted, reveals, SiteTokenError } from '#contract/identity';
+import { mayPass } from '#kernel';
 import { OutboundClient, OutboundError, Questions, type OutboundResponse } from '#platform';
 import { failed } from '../../domain/effects.js';
 import type { HttpCall, Outcome } from '../../domain/events.js';
 import { SiteTokens } from '../site-tokens.js';
 import type { Attempt } from './attempt.js';
-import { mayPass, retryAfterMs } from './refusals.js';
+import { secretFor } from './credential.js';
+import { retryAfterMs } from './refusals.js';
 
 /** Servers name charsets that are none, such as utf8mb4 or binary. They mean UTF-8, as does one that names nothing. */
 function decoderFor(contentType: unknown): TextDecoder {
@@ -49,15 +51,8 @@ export class HttpCaller {
     if (url.username || url.password)
       return failed('invalid-url', 'Its URL holds a login; store that as a secret and name it in `credential`');
 
-    const secret =
-      call.credential === undefined
-        ? undefined
-        : await this.questions.ask(revealSecret, { tenant, code: call.credential });
-    if (call.credential !== undefined && !secret)
-      return failed('unknown-secret', `There is no secret "${call.credential}"`);
-    if (secret && secret.origin !== url.origin) {
-      return failed('wrong-origin', `The secret "${secret.code}" is for ${secret.origin}, not for ${url.origin}`);
-    }
+    const { secret, refusal } = await secretFor(this.questions, tenant, call.credential, url);
+    if (refusal) return refusal;
     const { site } = state.start.data;
     const asLiferayUser =
       site !== undefined && new URL(site).origin === url.origin && secret?.header.toLowerCase() !== 'authorization';

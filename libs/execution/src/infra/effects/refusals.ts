@@ -1,5 +1,3 @@
-export const mayPass = (status: number): boolean => status === 408 || status === 429 || status >= 500;
-
 /** How long a server asks us to stay away: `retry-after-ms`, or `Retry-After` in seconds or as a date. */
 export function retryAfterMs(header: (name: string) => unknown): number | undefined {
   const [precise, plain] = [String(header('retry-after-ms')), String(header('retry-after'))];

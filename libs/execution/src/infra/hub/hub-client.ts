@@ -1,10 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { callToken, excerpt, redacted, tenantUri } from '#contract/identity';
-import { LIMITS, Problem, type JsonObject } from '#kernel';
+import { LIMITS, mayPass, Problem, type JsonObject } from '#kernel';
 import { OutboundClient, OutboundError, Questions } from '#platform';
 import { Instance, INSTANCES_PATH } from '../../contract/index.js';
-import { mayPass } from '../effects/refusals.js';
 import type { ClaimedCall } from './hub-calls.js';
 
 const ANSWER_MS = 15_000;

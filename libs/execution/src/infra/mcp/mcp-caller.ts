@@ -1,10 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import { currentUser, excerpt, redacted, revealSecret } from '#contract/identity';
+import { currentUser, excerpt, redacted } from '#contract/identity';
 import { LIMITS, type JsonObject } from '#kernel';
 import { OutboundClient, OutboundError, Questions } from '#platform';
 import { failed } from '../../domain/effects.js';
 import type { McpServer, Outcome, ToolDefinition } from '../../domain/events.js';
 import type { Attempt } from '../effects/attempt.js';
+import { secretFor } from '../effects/credential.js';
 import { definitionOf, McpFailure, textOf, ToolPage, ToolResult } from './mcp-answers.js';
 import type { Ask } from './mcp-session.js';
 
@@ -66,11 +67,8 @@ export class McpCaller {
     if (!(await this.questions.ask(currentUser, { tenant, id: state.start.actor })))
       return failed('user-deleted', "The run's user has been deleted");
 
-    const secret =
-      credential === undefined ? undefined : await this.questions.ask(revealSecret, { tenant, code: credential });
-    if (credential !== undefined && !secret) return failed('unknown-secret', `There is no secret "${credential}"`);
-    if (secret && secret.origin !== url.origin)
-      return failed('wrong-origin', `The secret "${secret.code}" is for ${secret.origin}, not for ${url.origin}`);
+    const { secret, refusal } = await secretFor(this.questions, tenant, credential, url);
+    if (refusal) return refusal;
     const secrets = secret ? [secret.value, secret.prefix + secret.value] : [];
     const credentials = secret ? { [secret.header.toLowerCase()]: secret.prefix + secret.value } : {};
 

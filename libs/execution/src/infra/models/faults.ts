@@ -1,9 +1,9 @@
 // Reads servers' refusals. They share no codes, so it goes by their words.
 import { excerpt, redacted } from '#contract/identity';
-import { isObject } from '#kernel';
+import { isObject, mayPass } from '#kernel';
 import { WINDOW_EXCEEDED } from '../../domain/agents/shortening.js';
 import { failed } from '../../domain/effects.js';
-import { mayPass, retryAfterMs } from '../effects/refusals.js';
+import { retryAfterMs } from '../effects/refusals.js';
 import type { Feature } from './dialect.js';
 import type { Fault } from './exchange.js';
 

@@ -1,12 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { v5 } from 'uuid';
 import { redacted } from '#contract/identity';
-import { LIMITS } from '#kernel';
+import { LIMITS, mayPass } from '#kernel';
 import { isUnavailable, OutboundClient, OutboundError } from '#platform';
 import { failed } from '../../domain/effects.js';
 import type { Outcome } from '../../domain/events.js';
 import type { Attempt } from '../effects/attempt.js';
-import { mayPass } from '../effects/refusals.js';
 import { textOf, tokensOf } from './dialect.js';
 import { exchange } from './exchange.js';
 import { failureOf, type Failed } from './faults.js';

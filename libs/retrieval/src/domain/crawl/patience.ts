@@ -5,8 +5,6 @@ const LONGEST_CRAWL_DELAY_MS = 30_000;
 
 const within = (ms: number, most: number): number => Math.min(Math.max(ms, 0), most);
 
-export const mayPass = (status: number): boolean => status === 408 || status === 429 || status >= 500;
-
 /** How long a `Retry-After`, in seconds or as a date, keeps us away. */
 export function retryAfterMs(header: string | undefined, now: number): number | undefined {
   if (header === undefined) return undefined;

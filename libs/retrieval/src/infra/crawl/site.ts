@@ -1,10 +1,10 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
-import { LIMITS, messageOf } from '#kernel';
+import { LIMITS, mayPass, messageOf } from '#kernel';
 import { OutboundError, type OutboundClient, type OutboundResponse } from '#platform';
 import { addressOf } from '../../domain/crawl/addresses.js';
-import { mayPass, retryAfterMs } from '../../domain/crawl/patience.js';
+import { retryAfterMs } from '../../domain/crawl/patience.js';
 import { failure, type Failure } from '../../domain/crawl/visit.js';
 
 const TIMEOUT_MS = 30_000;

@@ -86,7 +86,7 @@ function readApproval(node: ModelNode, value: unknown, report: NodeFindings): Se
   return { ...settings, inputVariables: undefined, outputVariables: [] } as SettingsOf<'task'>;
 }
 
-/** Parts what makes a node a tool (its approval and its pins) from its settings. The pins come back as `settings.params`. */
+/** Parts what makes a node a tool (its approval and its pins) from its settings. */
 export function readAttached(node: ModelNode, report: NodeFindings): [AttachedNode, pins: [string, unknown][]] {
   const fields = new Map(node.fields);
   const written = fromJsonText(fields.get('params'));
