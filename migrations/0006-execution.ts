@@ -58,6 +58,10 @@ export class Execution1798156800006 extends SqlMigration {
       user_id uuid NOT NULL,
       user_code text NOT NULL,
       parent uuid,
+      -- The run of which it is a fork or, with "retries", the one retry.
+      origin uuid,
+      retries boolean NOT NULL DEFAULT false,
+      erased boolean NOT NULL DEFAULT false,
       labels text,
       input_tokens float8,
       output_tokens float8,
@@ -72,6 +76,9 @@ export class Execution1798156800006 extends SqlMigration {
     CREATE INDEX runs_by_owner ON execution.runs (owner) WHERE owner IS NOT NULL;
     CREATE INDEX runs_in_queue ON execution.runs (tenant, queued_at) WHERE queued_at IS NOT NULL;
     CREATE UNIQUE INDEX runs_by_start_key ON execution.runs (tenant, user_id, start_key) WHERE start_key IS NOT NULL;
+    CREATE INDEX runs_by_parent ON execution.runs (parent) WHERE parent IS NOT NULL;
+    CREATE INDEX runs_by_origin ON execution.runs (origin) WHERE origin IS NOT NULL;
+    CREATE UNIQUE INDEX runs_retried_once ON execution.runs (tenant, origin) WHERE retries;
     ${tenantTable('execution.runs', 'SELECT')}
 
     CREATE TABLE execution.run_labels (
@@ -81,6 +88,15 @@ export class Execution1798156800006 extends SqlMigration {
       PRIMARY KEY (tenant, label, run)
     );
     ${tenantTable('execution.run_labels', 'SELECT')}
+
+    -- Digests of the documents and people that a run's headers name.
+    CREATE TABLE execution.run_marks (
+      tenant uuid NOT NULL,
+      mark text COLLATE "C" NOT NULL,
+      run uuid NOT NULL,
+      PRIMARY KEY (tenant, mark, run)
+    );
+    ${tenantTable('execution.run_marks', 'SELECT')}
 
     -- What a run's owner is yet to turn into an event: a cancellation, a child's end, a timer.
     CREATE TABLE execution.signals (

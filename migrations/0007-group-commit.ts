@@ -22,7 +22,7 @@ export class GroupCommit1798156800007 extends SqlMigration {
         progressed boolean, "inputTokens" float8, "outputTokens" float8, "endedAt" timestamptz, "parentOffset" int,
         revision int, agent text, workflow text, version int, "userId" uuid, "userCode" text, parent uuid, labels text,
         "labelKeys" text[], "startKey" text, "sealedToken" text, consumed text[], signals json, messages text,
-        tasks json, notices json, mails int[], "hubCalls" json, turn json
+        tasks json, notices json, mails int[], "hubCalls" json, turn json, origin uuid, retries boolean, marks text[]
       ) LOOP
         IF e."seqBefore" > 0 THEN
           -- The fence: head, epoch and owner. IS NOT DISTINCT keeps the planner off the index of owners.
@@ -41,11 +41,12 @@ export class GroupCommit1798156800007 extends SqlMigration {
           -- A child run comes to be with its parent's ChildStarted, or not at all.
           INSERT INTO execution.runs (
             tenant, id, head_seq, head_hash, owner, queued_at, revision, status, agent, workflow, version,
-            user_id, user_code, parent, labels, input_tokens, output_tokens, ended_at, start_key
+            user_id, user_code, parent, labels, input_tokens, output_tokens, ended_at, start_key, origin, retries
           ) VALUES (
             e.tenant, e.run, e.seq, decode(e.hash, 'hex'), CASE WHEN e.next = 'drive' THEN e.worker END,
             CASE WHEN e.next = 'queue' THEN now() END, e.revision, e.status, e.agent, e.workflow, e.version,
-            e."userId", e."userCode", e.parent, e.labels, e."inputTokens", e."outputTokens", e."endedAt", e."startKey"
+            e."userId", e."userCode", e.parent, e.labels, e."inputTokens", e."outputTokens", e."endedAt", e."startKey",
+            e.origin, e.retries IS TRUE
           ) ON CONFLICT DO NOTHING;
           ok := FOUND;
           IF ok AND e."labelKeys" IS NOT NULL THEN
@@ -64,6 +65,9 @@ export class GroupCommit1798156800007 extends SqlMigration {
         CONTINUE WHEN NOT ok;
         IF e.consumed IS NOT NULL THEN
           DELETE FROM execution.signals WHERE tenant = e.tenant AND run = e.run AND key = ANY (e.consumed);
+        END IF;
+        IF e.marks IS NOT NULL THEN
+          INSERT INTO execution.run_marks SELECT e.tenant, unnest(e.marks), e.run ON CONFLICT DO NOTHING;
         END IF;
         IF e.signals IS NOT NULL THEN
           INSERT INTO execution.signals

@@ -92,7 +92,7 @@ export class Rebuild1798156800010 extends SqlMigration {
       `SELECT * INTO e FROM json_to_record(entry) AS x (
         run uuid, seq int, hash text, status text, "inputTokens" float8, "outputTokens" float8, "endedAt" timestamptz,
         revision int, agent text, workflow text, version int, "userId" uuid, "userCode" text, parent uuid, labels text,
-        "labelKeys" text[], "startKey" text, "keyHeldBy" uuid, signals json
+        "labelKeys" text[], "startKey" text, "keyHeldBy" uuid, signals json, origin uuid, retries boolean, marks text[]
       );
       UPDATE execution.runs SET start_key = NULL WHERE tenant = own AND id = e."keyHeldBy";
 
@@ -108,12 +108,13 @@ export class Rebuild1798156800010 extends SqlMigration {
 
       -- What the first event settles holds at any head. A row that is right is neither written nor locked.
       UPDATE execution.runs
-      SET (revision, agent, workflow, version, user_id, user_code, parent, labels, start_key) =
-        (e.revision, e.agent, e.workflow, e.version, e."userId", e."userCode", e.parent, e.labels, e."startKey")
+      SET (revision, agent, workflow, version, user_id, user_code, parent, labels, start_key, origin, retries) =
+        (e.revision, e.agent, e.workflow, e.version, e."userId", e."userCode", e.parent, e.labels, e."startKey", e.origin, e.retries IS TRUE)
       WHERE tenant = own AND id = e.run
-        AND (revision, agent, workflow, version, user_id, user_code, parent, labels, start_key) IS DISTINCT FROM
-          (e.revision, e.agent, e.workflow, e.version, e."userId", e."userCode", e.parent, e.labels, e."startKey");
+        AND (revision, agent, workflow, version, user_id, user_code, parent, labels, start_key, origin, retries) IS DISTINCT FROM
+          (e.revision, e.agent, e.workflow, e.version, e."userId", e."userCode", e.parent, e.labels, e."startKey", e.origin, e.retries IS TRUE);
       INSERT INTO execution.run_labels SELECT own, unnest(e."labelKeys"), e.run ON CONFLICT DO NOTHING;
+      INSERT INTO execution.run_marks SELECT own, unnest(e.marks), e.run ON CONFLICT DO NOTHING;
 
       -- If the head has moved, the append that moved it has written these.
       UPDATE execution.runs

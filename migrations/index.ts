@@ -15,6 +15,10 @@ import { Inboxes1798156800014 } from './0014-inboxes.js';
 import { Hub1798156800016 } from './0016-hub.js';
 import { Models1798156800017 } from './0017-models.js';
 import { Chats1798156800018 } from './0018-chats.js';
+import { Proof1798156800019 } from './0019-proof.js';
+import { Erasure1798156800020 } from './0020-erasure.js';
+import { AuditLog1798156800021 } from './0021-audit-log.js';
+import { Restore1798156800022 } from './0022-restore.js';
 
 export { ENABLE_VECTORS } from './0013-vectors.js';
 
@@ -36,4 +40,8 @@ export const MIGRATIONS = [
   Hub1798156800016,
   Models1798156800017,
   Chats1798156800018,
+  Proof1798156800019,
+  Erasure1798156800020,
+  AuditLog1798156800021,
+  Restore1798156800022,
 ];

@@ -1,48 +1,26 @@
-import { Command, CommanderError } from 'commander';
-import { readVariables, StartupError } from '#platform/settings';
-import { ApiClient, CommandError } from './cli/api-client.js';
+import { CommanderError } from 'commander';
+import { StartupError } from '#platform/settings';
+import { CommandError } from './cli/api-client.js';
+import { addAuditCommands } from './cli/audit/commands.js';
+import { addBackupCommands } from './cli/backup/commands.js';
+import { addErasureCommands } from './cli/erasure/commands.js';
+import { addProofCommands } from './cli/proof/commands.js';
+import {
+  clientCommand,
+  command,
+  connect,
+  exitWith,
+  program,
+  repeated,
+  selecting,
+  type Connection,
+} from './cli/program.js';
 import type { ChatOptions } from './cli/chat.js';
 import type { IngestOptions } from './cli/ingest/ingest.js';
 import { listRuns, replay, run, showEvents, type ListOptions, type RunOptions } from './cli/run-commands.js';
 import { printAside, printJson } from './cli/terminal.js';
 
 const COULD_NOT = 2;
-const EXIT_CODES = `
-Exit codes:
-  0  done
-  1  the run failed or was cancelled, or its replay was not verified; a rebuild met something tampered with or lost;
-     an ingest could not load or remove something; a workflow file is invalid
-  2  the command could not do its work: bad usage or setting, no server, a refusal, or a file that cannot be read`;
-
-interface Connection {
-  url?: string;
-  key?: string;
-  json?: boolean;
-}
-
-function connect(options: Connection): ApiClient {
-  const variables = readVariables();
-  const key = options.key ?? variables.RUNLEDGER_KEY;
-  if (!key) throw new CommandError('Give your key with --key or RUNLEDGER_KEY');
-  const url = options.url ?? variables.RUNLEDGER_URL ?? `http://127.0.0.1:${variables.PORT ?? 4100}`;
-  return new ApiClient(url.replace(/\/+$/, ''), key.trim());
-}
-
-const program = new Command('runledger')
-  .description('AI agent workflows in which every step is an event that replays.')
-  .addHelpText('afterAll', EXIT_CODES)
-  .exitOverride();
-
-const command = (usage: string, description: string): Command =>
-  program.command(usage).description(description).option('--json', 'print JSON on standard output');
-const clientCommand = (usage: string, description: string): Command =>
-  command(usage, description)
-    .option('--url <url>', 'the server (default: RUNLEDGER_URL, else http://127.0.0.1:4100)')
-    .option('--key <key>', 'your key (default: RUNLEDGER_KEY)');
-const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
-const exitWith = async (code: Promise<number>): Promise<void> => {
-  process.exitCode = await code;
-};
 
 // The server's modules take a second to load, so only the commands that need them do.
 command('serve', 'Migrate the database and serve. Settings come from the environment and .env').action(
@@ -79,13 +57,8 @@ clientCommand('chat <agent>', 'Chat with an agent. Each line of standard input i
   .action(async (code: string, options: Connection & ChatOptions) =>
     exitWith((await import('./cli/chat.js')).chat(connect(options), code, options)),
   );
-clientCommand('runs', 'List runs, newest first')
+selecting(clientCommand('runs', 'List runs, newest first'))
   .option('--agent <code>', "this agent's")
-  .option('--status <status>', 'queued, running, waiting, completed, failed or cancelled')
-  .option('--user <code>', "this user's")
-  .option('-l, --label <name=value>', 'with this label; repeatable', repeated)
-  .option('--from <time>', 'started on or after this day or time')
-  .option('--to <time>', 'started on or before this day or time')
   .option('--limit <count>', 'at most this many', '20')
   .option('--after <run>', 'those older than this run')
   .action((options: Connection & ListOptions) => exitWith(listRuns(connect(options), options)));
@@ -107,6 +80,11 @@ clientCommand('ingest <path>', 'Load a file or folder: text, Markdown, HTML, PDF
   .action(async (path: string, options: Connection & IngestOptions) =>
     exitWith((await import('./cli/ingest/ingest.js')).ingest(connect(options), path, options)),
   );
+
+addAuditCommands();
+addProofCommands();
+addErasureCommands();
+addBackupCommands();
 
 try {
   await program.parseAsync();

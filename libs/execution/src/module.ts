@@ -22,6 +22,10 @@ import { RunQueries } from './handlers/runs/run-queries.js';
 import { RunReader } from './handlers/runs/run-reader.js';
 import { RunReplay } from './handlers/runs/run-replay.js';
 import { RunRequests } from './handlers/runs/run-requests.js';
+import { PROOF_PROVIDERS } from './handlers/proof/providers.js';
+import { ERASURE_PROVIDERS } from './handlers/erasure/providers.js';
+import { AUDIT_PROVIDERS } from './handlers/audit/providers.js';
+import { RunSelector } from './handlers/runs/run-selector.js';
 import { RunLoader } from './handlers/worker/run-loader.js';
 import { Worker } from './handlers/worker/worker.js';
 import { Appender } from './infra/appender.js';
@@ -64,6 +68,7 @@ import { SiteTokens } from './infra/site-tokens.js';
     Performer,
     RunLoader,
     RunReader,
+    RunSelector,
     RunStarter,
     RunWatch,
     SinkKeys,
@@ -71,6 +76,9 @@ import { SiteTokens } from './infra/site-tokens.js';
     TaskReader,
     TaskSignals,
     Worker,
+    ...PROOF_PROVIDERS,
+    ...ERASURE_PROVIDERS,
+    ...AUDIT_PROVIDERS,
     ...withHandlers(Images, ProviderTest),
     ...withHandlers(Instances, InstanceEvents),
     ...withHandlers(

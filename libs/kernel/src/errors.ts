@@ -9,6 +9,8 @@ export const STATUS_OF = {
   conflict: 409,
   'version-mismatch': 409,
   tampered: 409,
+  held: 409,
+  erased: 409,
   'too-large': 413,
   invalid: 422,
   internal: 500,

@@ -26,7 +26,7 @@ export interface EventType<S extends z.ZodType = z.ZodType> {
   type: string;
   data: S;
   /** Where other contexts get the event, with its data. Without one it stays in the ledger. */
-  topic?: 'agents' | 'workflows';
+  topic?: 'agents' | 'workflows' | 'checkpoints';
 }
 
 export function defineEvent<S extends z.ZodType>(event: EventType<S>): EventType<S> {

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { EventHeader } from './events.js';
 import { Timestamp } from './fields.js';
 
-export const TOPICS = ['agents', 'workflows', 'runs', 'run-requests'] as const;
+export const TOPICS = ['agents', 'workflows', 'runs', 'run-requests', 'checkpoints'] as const;
 export type Topic = (typeof TOPICS)[number];
 
 /** Raised only for a change that a reader of the last version would misread. Adding a field is none. */

@@ -5,6 +5,7 @@ import { RunledgerError } from './errors.js';
 const HOLDERS = {
   'tenants:manage': 'operator',
   'messages:manage': 'operator',
+  'installation:manage': 'operator',
   'self:manage': 'everyone',
   'users:read': ['auditor'],
   'users:write': ['admin'],
@@ -27,6 +28,11 @@ const HOLDERS = {
   search: 'everyone',
   'runs:read': 'everyone',
   'runs:write': 'everyone',
+  'audit:read': ['auditor'],
+  'checkpoints:write': ['auditor'],
+  'signing-keys:write': ['admin'],
+  'erasure:read': ['auditor'],
+  'erasure:write': ['admin'],
   'chats:read': 'everyone',
   'chats:write': 'everyone',
   'tasks:read': 'everyone',
@@ -34,7 +40,7 @@ const HOLDERS = {
 } as const satisfies Record<string, 'operator' | 'everyone' | readonly BuiltInRole[]>;
 
 export type Permission = keyof typeof HOLDERS;
-export type OperatorPermission = 'tenants:manage' | 'messages:manage';
+export type OperatorPermission = 'tenants:manage' | 'messages:manage' | 'installation:manage';
 
 function refusal(principal: Principal, permission: Permission): string | undefined {
   const holders: 'operator' | 'everyone' | readonly BuiltInRole[] = HOLDERS[permission];

@@ -16,16 +16,14 @@ export interface RunOptions extends Output {
   label?: string[];
 }
 
-export interface ListOptions extends Output {
-  agent?: string;
-  status?: string;
-  user?: string;
-  label?: string[];
-  from?: string;
-  to?: string;
+export type SelectionOptions = Partial<Record<(typeof SELECTORS)[number], string>> & { label?: string[] };
+
+export interface ListOptions extends Output, SelectionOptions {
   limit?: string;
   after?: string;
 }
+
+const SELECTORS = ['agent', 'workflow', 'status', 'user', 'approver', 'document', 'from', 'to'] as const;
 
 export function pairs(option: string, given: string[] = []): [string, string][] {
   return given.map((pair) => {
@@ -33,6 +31,19 @@ export function pairs(option: string, given: string[] = []): [string, string][] 
     if (at < 1) throw new CommandError(`${option} takes NAME=VALUE, not "${pair}"`);
     return [pair.slice(0, at), pair.slice(at + 1)];
   });
+}
+
+/** As the API takes it, in a body or through `queryOf`. */
+export function selectionOf(options: SelectionOptions): SelectionOptions {
+  const label = pairs('--label', options.label).map(([name, value]) => `${name}:${value}`);
+  return { ...Object.fromEntries(SELECTORS.map((name) => [name, options[name]])), label };
+}
+
+export function queryOf(fields: Record<string, string | number | string[] | undefined>): string {
+  const given = Object.entries(fields).flatMap(([name, value = []]) =>
+    [value].flat().map((each): [string, string] => [name, String(each)]),
+  );
+  return new URLSearchParams(given).toString();
 }
 
 export const runPath = (id: string): string => `/v1/runs/${encodeURIComponent(id)}`;
@@ -76,13 +87,8 @@ export async function run(
 }
 
 export async function listRuns(api: ApiClient, options: ListOptions): Promise<number> {
-  const query = new URLSearchParams(
-    pairs('--label', options.label).map(([name, value]): [string, string] => ['label', `${name}:${value}`]),
-  );
-  for (const name of ['agent', 'status', 'user', 'from', 'to', 'limit', 'after'] as const) {
-    if (options[name] !== undefined) query.set(name, options[name]);
-  }
-  const page = await api.call<Page<RunSummary>>('GET', `/v1/runs?${query.toString()}`);
+  const query = queryOf({ ...selectionOf(options), limit: options.limit, after: options.after });
+  const page = await api.call<Page<RunSummary>>('GET', `/v1/runs?${query}`);
   if (options.json) printJson(page);
   else print(page.items.length > 0 ? runTable(page.items) : 'No runs.');
   if (page.next && !options.json) printAside(`There are more: add --after ${page.next}`);

@@ -7,3 +7,6 @@ export * from './ledger.js';
 export * from './models.js';
 export * from './runs.js';
 export * from './tasks.js';
+export * from './proof.js';
+export * from './erasure.js';
+export * from './audit.js';

@@ -63,6 +63,8 @@ export const RunSummary = z
     user: z.string().describe("The user's code when the run started"),
     userId: z.string(),
     parent: z.string().nullable().describe('The run whose Agent node started this one'),
+    origin: z.string().nullable().describe('The run of which this is a fork or a retry'),
+    erased: z.boolean().describe('Its content is gone, and only the headers of its events are left'),
     labels: Labels,
     usage: Usage.describe('With that of child runs. A count that no server reported is null'),
     createdAt: Timestamp,
@@ -87,7 +89,7 @@ export type Run = z.infer<typeof Run>;
 export const ByRunId = z.strictObject({ id: z.string() });
 export type ByRunId = z.infer<typeof ByRunId>;
 
-const wait = z
+export const wait = z
   .number()
   .min(0)
   .max(LIMITS.waitSeconds)
@@ -141,10 +143,29 @@ export const cancelRun = defineOperation({
   output: Run,
 });
 
-const Moment = z.union(
+export const Moment = z.union(
   [z.iso.datetime({ offset: true }), z.iso.date()],
   'must be like 2026-01-31 or 2026-01-31T09:00:00Z',
 );
+
+/** How lists, backtests, holds and exports choose runs. All that is given must match. */
+export const RunSelection = z.strictObject({
+  agent: Code.optional(),
+  workflow: Code.optional(),
+  version: z.int32().optional(),
+  status: RunStatus.optional(),
+  user: Code.optional().describe("A user's code or id"),
+  approver: Code.optional().describe('The code or id of a user who completed one of its tasks or approvals'),
+  document: Code.optional().describe('The code of a document that it, or a child run, drew on'),
+  label: z
+    .array(z.string().regex(/:/, 'must be NAME:VALUE'))
+    .max(LIMITS.labels)
+    .optional()
+    .describe('NAME:VALUE; all must match'),
+  from: z.string().pipe(Moment).optional().describe('Started at or after this time, or on or after this day (UTC)'),
+  to: z.string().pipe(Moment).optional().describe('Started at or before this time, or on or before this day (UTC)'),
+});
+export type RunSelection = z.infer<typeof RunSelection>;
 
 export const listRuns = defineOperation({
   name: 'runs',
@@ -152,21 +173,7 @@ export const listRuns = defineOperation({
   summary: 'List the runs that the caller may read, newest first',
   permission: 'runs:read',
   http: { method: 'GET', path: '/v1/runs' },
-  input: PageRequest.extend({
-    after: z.uuid().optional(),
-    agent: Code.optional(),
-    workflow: Code.optional(),
-    version: z.int32().optional(),
-    status: RunStatus.optional(),
-    user: Code.optional().describe("A user's code or id"),
-    label: z
-      .array(z.string().regex(/:/, 'must be NAME:VALUE'))
-      .max(LIMITS.labels)
-      .optional()
-      .describe('NAME:VALUE; all must match'),
-    from: z.string().pipe(Moment).optional().describe('Started at or after this time, or on or after this day (UTC)'),
-    to: z.string().pipe(Moment).optional().describe('Started at or before this time, or on or before this day (UTC)'),
-  }),
+  input: PageRequest.extend({ after: z.uuid().optional(), ...RunSelection.shape }),
   output: pageSchema(RunSummary),
 });
 

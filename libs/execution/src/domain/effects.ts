@@ -1,4 +1,5 @@
 import type { Passage } from '#contract/retrieval';
+import { distinct } from '#kernel';
 import type { ChildEnded, Input, Outcome, OutcomeEvent, Request } from './events.js';
 import { openHubCall } from './hub/hub-call.js';
 import { errorOf, outputOf, resultOf, type RunState, type Step } from './state.js';
@@ -42,11 +43,12 @@ function parentSignal(id: string, state: RunState): SignalEffect[] {
     return [{ kind: 'signal', key: `child/${id}/${state.waiting.since}`, run: parent, delayMs: 0, input }];
   }
   const { outputVariable } = state.start.data;
+  const documents = distinct(state.sources.map(({ document }) => document));
   const input: ChildEnded = {
     type: 'ChildEnded',
     node: parentNode,
     step: parentRunStep,
-    facts: { child: id, status: state.ended, ...state.usage },
+    facts: { child: id, status: state.ended, ...state.usage, documents: documents.length > 0 ? documents : undefined },
     data: {
       output: outputOf(state),
       outputVariable,

@@ -40,6 +40,10 @@ export type RunStarted = OfRun<
       chat?: string;
       /** It was started by the hub route. */
       via?: 'hub';
+      /** The run from which it was forked. A retry of a fork keeps this. */
+      forkOf?: string;
+      /** The failed run that it goes on from. */
+      retryOf?: string;
     };
     data: {
       user: string;
@@ -150,7 +154,7 @@ export type OutcomeEvent = Outcome & { actor?: undefined; node: string; step: nu
 export type ChildEnded = OfStep<
   'ChildEnded',
   {
-    facts: Tokens & { child: string; status: EndStatus };
+    facts: Tokens & { child: string; status: EndStatus; documents?: string[] };
     data: {
       output: Json;
       outputVariable: string;

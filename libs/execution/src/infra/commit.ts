@@ -8,6 +8,7 @@ import { hubCallChanges } from '../domain/hub/hub-call.js';
 import { noticeEntries, taskChanges } from '../domain/people/inboxes.js';
 import { statusOf, type RunState } from '../domain/state.js';
 import { streamOf } from './run-ids.js';
+import { marksOf } from './run-marks.js';
 import { indexKey, sizeOf } from './run-rows.js';
 
 /** A run that may start, and is not stored yet. */
@@ -64,7 +65,7 @@ export function positionOf({ tenant, id, start, sealedToken }: NewRun): Position
 }
 
 export function creation({ actor, facts, data }: RunStarted): Record<string, unknown> {
-  const { revision, agent, workflow, version, parent } = facts;
+  const { revision, agent, workflow, version, parent, retryOf, forkOf } = facts;
   const labels = data.labels && JSON.stringify(data.labels);
   const labelKeys = data.labels && Object.entries(data.labels).map((pair) => indexKey(...pair));
   const startKey = data.idempotency && indexKey(data.idempotency.key);
@@ -74,6 +75,8 @@ export function creation({ actor, facts, data }: RunStarted): Record<string, unk
     workflow,
     version,
     parent,
+    origin: retryOf ?? forkOf,
+    retries: retryOf !== undefined || undefined,
     userId: actor,
     userCode: data.user,
     labels,
@@ -131,6 +134,7 @@ export function prepareCommit(before: Position, change: Change): Commit {
     signals: orNothing(
       added.map(({ run = id, key, delayMs, input }) => ({ run, key, delayMs, input: JSON.stringify(input) })),
     ),
+    marks: orNothing(marksOf(change.events)),
     tasks: orNothing(taskChanges(before.state, state)),
     notices: orNothing(notices.map((notice) => ({ ...notice, at }))),
     hubCalls: orNothing(hubCallChanges(before.state, state)),

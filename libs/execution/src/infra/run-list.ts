@@ -1,17 +1,21 @@
-import type { InputOf } from '#kernel';
 import type { Transaction } from '#platform';
-import type { listRuns } from '../contract/index.js';
+import type { RunSelection } from '../contract/index.js';
 import { idBoundAt } from './run-ids.js';
+import { markOf } from './run-marks.js';
 import { indexKey, RUN_COLUMNS, type RunRow } from './run-rows.js';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 
-export type RunFilter = Omit<InputOf<typeof listRuns>, 'user'> & { userId?: string | undefined };
+/** A selection with its users as ids. */
+export type RunFilter = Omit<RunSelection, 'user' | 'approver'> & { userId?: string; approverId?: string };
+export interface RunRange {
+  after?: string;
+  limit: number;
+}
 
-/** Gives one row more than the limit, for `toPage`. */
-export function listRunRows(tx: Transaction, filter: RunFilter): Promise<RunRow[]> {
-  const { after, userId, agent, workflow, version, status, label = [], from, to, limit } = filter;
-  const parameters: unknown[] = [tx.tenant];
+/** A condition on `execution.runs`. The tenant must be the first of the parameters, to which it adds its own. */
+export function conditionOf(filter: RunFilter & { after?: string }, parameters: unknown[]): string {
+  const { after, userId, approverId, document, agent, workflow, version, status, label = [], from, to } = filter;
   const conditions = ['tenant = $1'];
   const where = (condition: string, value: unknown): void => {
     if (value !== undefined) conditions.push(condition.replaceAll('?', `$${parameters.push(value)}`));
@@ -30,11 +34,23 @@ export function listRunRows(tx: Transaction, filter: RunFilter): Promise<RunRow[
     const key = indexKey(pair.slice(0, colon), pair.slice(colon + 1));
     where('id IN (SELECT run FROM execution.run_labels WHERE tenant = $1 AND label = ?)', key);
   }
-  const sql = `SELECT ${RUN_COLUMNS} FROM execution.runs WHERE ${conditions.join(' AND ')} ORDER BY id DESC`;
-  return tx.query(`${sql} LIMIT $${parameters.push(limit + 1)}`, parameters);
+  for (const mark of [approverId && markOf('approver', approverId), document && markOf('document', document)])
+    where('id IN (SELECT run FROM execution.run_marks WHERE tenant = $1 AND mark = ?)', mark);
+  return conditions.join(' AND ');
 }
 
-export function listRunRowsOfWorkflows(tx: Transaction, workflows: string[], filter: RunFilter): Promise<RunRow[]> {
+/** Newest first. Gives one row more than the limit, for `toPage`. */
+export function listRunRows(tx: Transaction, filter: RunFilter & RunRange): Promise<RunRow[]> {
+  const parameters: unknown[] = [tx.tenant];
+  const sql = `SELECT ${RUN_COLUMNS} FROM execution.runs WHERE ${conditionOf(filter, parameters)} ORDER BY id DESC`;
+  return tx.query(`${sql} LIMIT $${parameters.push(filter.limit + 1)}`, parameters);
+}
+
+export function listRunRowsOfWorkflows(
+  tx: Transaction,
+  workflows: string[],
+  filter: Pick<RunFilter, 'userId'> & RunRange,
+): Promise<RunRow[]> {
   return tx.query(
     `SELECT newest.* FROM unnest($2::text[]) AS wanted (code), LATERAL (
        SELECT ${RUN_COLUMNS} FROM execution.runs

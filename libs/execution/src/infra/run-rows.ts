@@ -17,6 +17,9 @@ export interface RunRow {
   userId: string;
   userCode: string;
   parent: string | null;
+  /** The run of which it is a fork or a retry. */
+  origin: string | null;
+  erased: boolean;
   labels: string | null;
   inputTokens: number | null;
   outputTokens: number | null;
@@ -24,7 +27,7 @@ export interface RunRow {
 }
 
 export const RUN_COLUMNS = `id, head_seq AS "headSeq", encode(head_hash, 'hex') AS "headHash", epoch, owner, revision,
-  status, agent, workflow, version, user_id AS "userId", user_code AS "userCode", parent, labels,
+  status, agent, workflow, version, user_id AS "userId", user_code AS "userCode", parent, origin, erased, labels,
   input_tokens AS "inputTokens", output_tokens AS "outputTokens", ended_at AS "endedAt"`;
 
 /** Labels and idempotency keys are indexed by digest: they can hold any text, and be longer than an index entry. */

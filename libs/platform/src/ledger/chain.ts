@@ -87,6 +87,11 @@ export function payloadFault({ digest, salt, payload }: EventRow): string | unde
   return salt !== null && sha256(salt + payload) === digest ? undefined : 'its payload does not match its digest';
 }
 
+/** The event that explains why the payloads before it are gone. */
+export const RUN_ERASED = 'RunErased';
+
+export const isErased = (rows: readonly Pick<EventRow, 'type'>[]): boolean => rows.at(-1)?.type === RUN_ERASED;
+
 /** The first place where a stream's rows, in order, differ from what was sealed after `from` and up to `head`. */
 export function findChainFault(
   name: StreamName,
@@ -95,11 +100,13 @@ export function findChainFault(
   from = EMPTY_HEAD,
 ): ChainFault | undefined {
   const missing = (seq: number): ChainFault => ({ seq, node: null, reason: `Event ${seq} is missing` });
+  const erased = isErased(rows);
   let last = from;
   for (const row of rows) {
     if (row.seq !== last.seq + 1) return missing(last.seq + 1);
     const sealed = sha256(encodeHeader(name, row, last.hash)) === row.hash;
-    const fault = sealed ? payloadFault(row) : 'its header does not match its hash';
+    const gone = erased && row.payload === null;
+    const fault = !sealed ? 'its header does not match its hash' : gone ? undefined : payloadFault(row);
     if (fault) return { seq: row.seq, node: row.node, reason: `Event ${row.seq} was changed or moved: ${fault}` };
     last = row;
   }

@@ -5,6 +5,7 @@ import { statusOf } from '../../domain/state.js';
 import { creation } from '../../infra/commit.js';
 import { restoreHubCalls } from '../../infra/hub/hub-calls.js';
 import { streamOf } from '../../infra/run-ids.js';
+import { marksOf } from '../../infra/run-marks.js';
 import { findRunByStartKey, toEvent } from '../../infra/run-rows.js';
 import { removeTurn, restoreTurn } from './restore-chats.js';
 import { readHistory, type IntactRun } from './run-history.js';
@@ -94,6 +95,7 @@ function tryRestoring(rebuild: Rebuild, id: string): Promise<boolean> {
       ...state.usage,
       endedAt: state.ended && last.at,
       ...creation(state.start),
+      marks: marksOf(run.events.map(toEvent)),
       ...(await settleKey(rebuild, tx, run)),
       signals: state.ended || run.listedAsOpen ? undefined : await owedSignals(tx, run),
     };

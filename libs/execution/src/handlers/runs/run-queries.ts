@@ -1,13 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import { validate as isUuid } from 'uuid';
-import { findUsers } from '#contract/identity';
 import { invalid, toPage, type Caller, type InputOf, type Page } from '#kernel';
-import { Database, Handles, Questions } from '#platform';
+import { Database, Handles } from '#platform';
 import { getRun, listRuns, runsOfWorkflows, type Run, type RunSummary } from '../../contract/index.js';
 import { listRunRows, listRunRowsOfWorkflows } from '../../infra/run-list.js';
 import type { RunRow } from '../../infra/run-rows.js';
 import { RunWatch } from '../../infra/run-watch.js';
 import { readsAllRuns, RunReader } from './run-reader.js';
+import { RunSelector } from './run-selector.js';
 import { summaryOf } from './run-views.js';
 
 const pageOf = (rows: RunRow[], limit: number): Page<RunSummary> => toPage(rows, limit, (row) => row.id, summaryOf);
@@ -16,7 +15,7 @@ const pageOf = (rows: RunRow[], limit: number): Page<RunSummary> => toPage(rows,
 export class RunQueries {
   constructor(
     private readonly db: Database,
-    private readonly questions: Questions,
+    private readonly selector: RunSelector,
     private readonly reader: RunReader,
     private readonly watch: RunWatch,
   ) {}
@@ -33,11 +32,9 @@ export class RunQueries {
   }
 
   @Handles(listRuns)
-  async list(caller: Caller, { user, ...filter }: InputOf<typeof listRuns>): Promise<Page<RunSummary>> {
-    const named = user === undefined ? undefined : await this.idOf(caller.tenant, user);
-    const userId = readsAllRuns(caller) ? named : caller.user.id;
-    if (user !== undefined && (named === undefined || named !== userId)) return pageOf([], filter.limit);
-    return pageOf(await this.db.inTenant(caller, (tx) => listRunRows(tx, { ...filter, userId })), filter.limit);
+  async list(caller: Caller, { limit, after, ...selection }: InputOf<typeof listRuns>): Promise<Page<RunSummary>> {
+    const filter = await this.selector.filterOf(caller, selection);
+    return pageOf(await this.db.inTenant(caller, (tx) => listRunRows(tx, { ...filter, limit, after })), limit);
   }
 
   @Handles(runsOfWorkflows)
@@ -48,11 +45,5 @@ export class RunQueries {
       byWorkflow.get(row.workflow)?.push(row);
     }
     return keys.map((code) => pageOf(byWorkflow.get(code) ?? [], range.limit));
-  }
-
-  /** An id still finds the runs of a user who has been deleted. */
-  private async idOf(tenant: string, codeOrId: string): Promise<string | undefined> {
-    const [user] = await this.questions.ask(findUsers, { tenant, codes: [codeOrId] });
-    return user?.id ?? (isUuid(codeOrId) ? codeOrId.toLowerCase() : undefined);
   }
 }

@@ -4,7 +4,7 @@ import { startTimeOf } from '../../infra/run-ids.js';
 import type { RunRow } from '../../infra/run-rows.js';
 
 export function summaryOf(row: RunRow): RunSummary {
-  const { id, status, agent, workflow, version, userId, parent, inputTokens, outputTokens } = row;
+  const { id, status, agent, workflow, version, userId, parent, origin, erased, inputTokens, outputTokens } = row;
   return {
     id,
     status,
@@ -14,6 +14,8 @@ export function summaryOf(row: RunRow): RunSummary {
     user: row.userCode,
     userId,
     parent,
+    origin,
+    erased,
     labels: JSON.parse(row.labels ?? '{}') as Record<string, string>,
     usage: { inputTokens, outputTokens },
     createdAt: startTimeOf(id),
@@ -42,6 +44,8 @@ export function runOf(id: string, state: RunState, at: string): Run {
     user: data.user,
     userId: actor,
     parent: facts.parent ?? null,
+    origin: facts.retryOf ?? facts.forkOf ?? null,
+    erased: false,
     labels: data.labels ?? {},
     seq: state.seq,
     createdAt: startTimeOf(id),

@@ -1,0 +1,3 @@
+export function addAuditCommands(): void {
+  return;
+}

@@ -1,0 +1,3 @@
+export function addBackupCommands(): void {
+  return;
+}

@@ -1,0 +1,3 @@
+export function addErasureCommands(): void {
+  return;
+}

@@ -1,0 +1,3 @@
+export function addProofCommands(): void {
+  return;
+}
