@@ -60,7 +60,7 @@ export const RunSummary = z
     agent: z.string().nullable(),
     workflow: z.string(),
     version: z.int().describe("The workflow's version"),
-    user: z.string().describe("The user's code when the run started"),
+    user: z.string().describe("The user's code when the run started; their id once it is erased"),
     userId: z.string(),
     parent: z.string().nullable().describe('The run whose Agent node started this one'),
     origin: z.string().nullable().describe('The run of which this is a fork or a retry'),

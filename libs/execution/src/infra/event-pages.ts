@@ -1,4 +1,4 @@
-import type { Page } from '#kernel';
+import type { JsonObject, Page } from '#kernel';
 import { EVENT_COLUMNS, payloadFault, type EventRow, type Transaction } from '#platform';
 import type { RunEventView } from '../contract/index.js';
 import { referredBy, resolverOf, viewOf } from '../domain/event-view.js';
@@ -30,6 +30,15 @@ function readRanges(tx: Transaction, runs: RunRow[], after: number, limit: numbe
 function readableView(row: Row, resolve: Resolve): ReturnType<typeof viewOf> {
   try {
     return payloadFault(row) ? UNREADABLE : viewOf(toEvent(row), resolve);
+  } catch {
+    return UNREADABLE;
+  }
+}
+
+function headerView({ facts }: Row): ReturnType<typeof viewOf> {
+  try {
+    const { attempt, parentStep, ...rest } = JSON.parse(facts ?? '{}') as { attempt?: number; parentStep?: number };
+    return { attempt, parentStep, data: { ...(rest as JsonObject), erased: true } };
   } catch {
     return UNREADABLE;
   }
@@ -88,14 +97,18 @@ export async function readEventPages(
   const rows = await readRanges(tx, runs, after, limit, size);
   const resolverFor = await resolversFor(tx, rows);
   const pages = new Map(runs.map((run) => [run.id, { items: [] as RunEventView[], size: 0, head: run.headSeq }]));
+  const erased = new Set(runs.filter((run) => run.erased).map((run) => run.id));
   for (const row of rows) {
     const page = pages.get(row.run);
     if (!page || page.size >= size) continue;
-    const view = readableView(row, (ref) => {
-      const value = resolverFor(row.run)(ref);
-      page.size += asText(value).length;
-      return value;
-    });
+    const view =
+      erased.has(row.run) && row.payload === null
+        ? headerView(row)
+        : readableView(row, (ref) => {
+            const value = resolverFor(row.run)(ref);
+            page.size += asText(value).length;
+            return value;
+          });
     const { seq, type, at, hash } = row;
     page.items.push({
       seq,

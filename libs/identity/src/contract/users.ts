@@ -89,6 +89,12 @@ export const currentUser = defineQuestion<{ tenant: string; id: string }, User |
 /** The users that have one of these codes or ids. Unknown ones are left out. */
 export const findUsers = defineQuestion<{ tenant: string; codes?: string[]; ids?: string[] }, User[]>('findUsers');
 
+/** The ids of the deleted users who had this code, or have this id. A code finds none who is forgotten. */
+export const findDeletedUsers = defineQuestion<{ tenant: string; codeOrId: string }, string[]>('findDeletedUsers');
+
+/** Drops a deleted user's code, name, address and identity from the ledger. False if the user is not deleted. */
+export const forgetUser = defineQuestion<{ tenant: string; actor: string; id: string }, boolean>('forgetUser');
+
 export type Person = Pick<UserView, 'id' | 'code' | 'name' | 'email'>;
 
 export interface PeopleQuery {

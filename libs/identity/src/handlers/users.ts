@@ -17,12 +17,16 @@ import { Answers, Database, Handles, pageByCode, type Transaction } from '#platf
 import {
   currentUser,
   deleteUser,
+  findDeletedUsers,
   findPeople,
   findUsers,
+  forgetUser,
   getSelf,
   getUser,
   listUsers,
+  KeyIssued,
   putUser,
+  UserDefined,
   UserDeleted,
   type Identity,
   type PeopleQuery,
@@ -52,6 +56,20 @@ async function requireAnAdmin(tx: Transaction, before: UserRow | null): Promise<
   ]);
   if (admins.length === 0)
     throw new RunledgerError('conflict', `"${before.code}" is the tenant's last admin; make another first`);
+}
+
+const USER_EVENTS = `(
+  SELECT seq, type, payload, facts::json ->> 'user' AS id FROM platform.events WHERE tenant = $1 AND stream = 'users'
+)`;
+
+/** The payloads are searched as text, since they may hold a NUL, which the database's JSON refuses. */
+async function deletedUsers(tx: Transaction, codeOrId: string): Promise<string[]> {
+  const rows = await tx.query<{ id: string }>(
+    `SELECT id FROM ${USER_EVENTS} e WHERE type = $2 AND (id = lower($3) OR strpos(payload, $4) > 0)
+     INTERSECT SELECT id FROM ${USER_EVENTS} e WHERE type = $5`,
+    [tx.tenant, UserDefined.type, codeOrId, `"code":${JSON.stringify(codeOrId)},`, UserDeleted.type],
+  );
+  return rows.map(({ id }) => id);
 }
 
 @Injectable()
@@ -119,6 +137,29 @@ export class UserHandlers {
         [tenant, codes, ids],
       ),
     );
+  }
+
+  @Answers(findDeletedUsers)
+  deleted({ tenant, codeOrId }: { tenant: string; codeOrId: string }): Promise<string[]> {
+    return this.db.inTenant({ tenant }, (tx) => deletedUsers(tx, codeOrId));
+  }
+
+  @Answers(forgetUser)
+  forget({ id, ...scope }: { tenant: string; actor: string; id: string }): Promise<boolean> {
+    return this.db.inTenant(scope, async (tx) => {
+      const stream = await this.directory.open(tx);
+      if (!(await deletedUsers(tx, id)).includes(id)) return false;
+      const events = await tx.query<{ seq: number }>(
+        `SELECT seq FROM ${USER_EVENTS} e WHERE id = $2 AND type = ANY ($3) AND payload IS NOT NULL ORDER BY seq`,
+        [tx.tenant, id, [UserDefined.type, KeyIssued.type]],
+      );
+      await stream.erasePayloads(
+        events.map(({ seq }) => seq),
+        { user: id },
+      );
+      await tx.query(`SELECT platform.owe_scrub('{identity.users, identity.keys}')`);
+      return true;
+    });
   }
 
   @Answers(findPeople)

@@ -6,6 +6,7 @@ import { Batcher } from '../concurrency/batcher.js';
 import type { Log } from '../log.js';
 import { StartupError } from '../settings/settings.js';
 import { APP_ROLE } from './migrate.js';
+import { scrub } from './scrub.js';
 import { assertOutsideTransaction, markedAsTransaction, Transaction } from './transaction.js';
 
 /** SQLSTATEs that say "not now": lost connection, deadlock, no resources, shutdown, I/O, read-only, idle too long. */
@@ -130,6 +131,11 @@ export class Database {
       );
       for (const { name } of worn) await tx.query(`VACUUM (ANALYZE) ${name}`);
     });
+  }
+
+  /** Takes what was erased out of the embedded database's files. All else waits meanwhile. False if nothing was owed. */
+  async scrub(): Promise<boolean> {
+    return this.embedded && this.connected({ tenant: '' }, scrub);
   }
 
   async login(): Promise<string> {

@@ -92,12 +92,29 @@ export const RUN_ERASED = 'RunErased';
 
 export const isErased = (rows: readonly Pick<EventRow, 'type'>[]): boolean => rows.at(-1)?.type === RUN_ERASED;
 
-/** The first place where a stream's rows, in order, differ from what was sealed after `from` and up to `head`. */
+/** In a stream other than a run's: explains why the payloads of the earlier `events` in its facts are gone. */
+export const PAYLOADS_ERASED = 'PayloadsErased';
+
+/** The sequence numbers that the PayloadsErased events among these rows name. */
+export function erasedPayloadsIn(rows: readonly Pick<EventRow, 'type' | 'seq' | 'facts'>[]): Set<number> {
+  const named = ({ seq, facts }: Pick<EventRow, 'seq' | 'facts'>): number[] => {
+    // Not parsed as JSON: the header is not checked yet, and may hold anything.
+    const list = /"events":\[(.*?)]/.exec(facts ?? '')?.[1] ?? '';
+    return (list.match(/\d+/g) ?? []).map(Number).filter((earlier) => earlier < seq);
+  };
+  return new Set(rows.filter(({ type }) => type === PAYLOADS_ERASED).flatMap(named));
+}
+
+/**
+ * The first place where a stream's rows, in order, differ from what was sealed after `from` and up to `head`.
+ * A check by pages gives `explained` for the whole stream, since the explanation may stand on a later page.
+ */
 export function findChainFault(
   name: StreamName,
   rows: readonly EventRow[],
   head: Head,
   from = EMPTY_HEAD,
+  explained: ReadonlySet<number> = erasedPayloadsIn(rows),
 ): ChainFault | undefined {
   const missing = (seq: number): ChainFault => ({ seq, node: null, reason: `Event ${seq} is missing` });
   const erased = isErased(rows);
@@ -105,7 +122,7 @@ export function findChainFault(
   for (const row of rows) {
     if (row.seq !== last.seq + 1) return missing(last.seq + 1);
     const sealed = sha256(encodeHeader(name, row, last.hash)) === row.hash;
-    const gone = erased && row.payload === null;
+    const gone = row.payload === null && (erased || explained.has(row.seq));
     const fault = !sealed ? 'its header does not match its hash' : gone ? undefined : payloadFault(row);
     if (fault) return { seq: row.seq, node: row.node, reason: `Event ${row.seq} was changed or moved: ${fault}` };
     last = row;

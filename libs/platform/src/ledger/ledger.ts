@@ -1,9 +1,11 @@
-import type { z } from 'zod';
-import type { EventType, Facts } from '#kernel';
+import { z } from 'zod';
+import { defineEvent, type EventType, type Facts } from '#kernel';
 import type { Clock } from '../database/clock.js';
 import type { Transaction } from '../database/transaction.js';
 import type { Outbox } from '../messaging/outbox.js';
-import { EMPTY_HEAD, seal, type Head } from './chain.js';
+import { EMPTY_HEAD, PAYLOADS_ERASED, seal, type Head } from './chain.js';
+
+const PayloadsErased = defineEvent({ type: PAYLOADS_ERASED, data: z.undefined() });
 
 export interface Appended {
   /** The event's sequence number, which serves as the version of the thing that it changed. */
@@ -40,6 +42,13 @@ export class OpenStream {
     if (event.topic) await this.outbox.enqueue(tx, event.topic, stream, row);
     this.last = row;
     return { version: row.seq, updatedAt: at };
+  }
+
+  /** Drops the payloads of earlier events, and appends the event that explains it. */
+  async erasePayloads(seqs: readonly number[], facts?: Facts): Promise<void> {
+    if (seqs.length === 0) return;
+    const { version } = await this.append(PayloadsErased, undefined, { ...facts, events: seqs.map(String) });
+    await this.tx.query('SELECT platform.drop_payloads($1, $2)', [this.stream, version]);
   }
 }
 

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import type { EventType } from '#kernel';
 import type { Transaction } from '../database/transaction.js';
-import { EVENT_COLUMNS, type EventRow } from '../ledger/chain.js';
+import { erasedPayloadsIn, EVENT_COLUMNS, PAYLOADS_ERASED, type EventRow } from '../ledger/chain.js';
 import type { Appended } from '../ledger/ledger.js';
 
 /** A stored event whose place in its chain has been checked. */
@@ -13,12 +13,12 @@ export interface PastEvent<Data = unknown> {
   appended: Appended;
 }
 
-/** The data is not parsed again: a rule made stricter since must not refuse what was once accepted. */
+/** False if its payload is erased. The data is not parsed again: a stricter rule must not refuse what was once accepted. */
 export function isEvent<S extends z.ZodType>(
   event: PastEvent | undefined,
   kind: EventType<S>,
 ): event is PastEvent<z.output<S>> {
-  return event?.type === kind.type;
+  return event?.type === kind.type && event.data !== null;
 }
 
 export function pastEvent({ type, actor, payload, seq, at }: EventRow): PastEvent {
@@ -30,6 +30,12 @@ export function readStream(tx: Transaction, stream: string, after: number, limit
     `SELECT ${EVENT_COLUMNS} FROM platform.events WHERE tenant = $1 AND stream = $2 AND seq > $3 ORDER BY seq LIMIT $4`,
     [tx.tenant, stream, after, limit],
   );
+}
+
+/** `explained` for a paged `findChainFault`. Read it after the page, or under the stream's lock. */
+export async function readErasedPayloads(tx: Transaction, stream: string): Promise<Set<number>> {
+  const sql = 'SELECT type, seq, facts FROM platform.events WHERE tenant = $1 AND stream = $2 AND type = $3';
+  return erasedPayloadsIn(await tx.query<EventRow>(sql, [tx.tenant, stream, PAYLOADS_ERASED]));
 }
 
 /** The streams, in order, of which a consumer has applied messages and has none parked. */

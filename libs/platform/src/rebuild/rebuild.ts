@@ -5,7 +5,7 @@ import type { Database } from '../database/database.js';
 import type { Transaction } from '../database/transaction.js';
 import { EMPTY_HEAD, findChainFault } from '../ledger/chain.js';
 import type { Ledger } from '../ledger/ledger.js';
-import { pastEvent, readStream, type PastEvent } from './history.js';
+import { pastEvent, readErasedPayloads, readStream, type PastEvent } from './history.js';
 
 const EVENTS_AT_ONCE = 200;
 const KEYS_AT_ONCE = 500;
@@ -100,12 +100,15 @@ export class Rebuild {
     write: (tx: Transaction) => Promise<T>,
   ): Promise<T | undefined> {
     let checked = EMPTY_HEAD;
+    let explained = new Set<number>();
     for (;;) {
       const outcome = await this.transaction(async (tx) => {
         const { head } = await this.ledger.open(tx, stream);
         const rows = await readStream(tx, stream, checked.seq, EVENTS_AT_ONCE);
         const pageEnd = rows[EVENTS_AT_ONCE - 1];
-        const fault = findChainFault({ tenant: this.tenant, stream }, rows, pageEnd ?? head, checked);
+        if (rows.some(({ seq, payload, digest }) => payload === null && digest !== null && !explained.has(seq)))
+          explained = await readErasedPayloads(tx, stream);
+        const fault = findChainFault({ tenant: this.tenant, stream }, rows, pageEnd ?? head, checked, explained);
         if (fault) {
           this.report('tampered', stream, fault.reason);
           return { result: undefined };

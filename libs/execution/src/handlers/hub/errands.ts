@@ -8,7 +8,7 @@ import { startBody } from '../../domain/hub/hub-call.js';
 import type { ClaimedCall, Settlement } from '../../infra/hub/hub-calls.js';
 import { HubClient, HubError } from '../../infra/hub/hub-client.js';
 import { toEvent } from '../../infra/run-rows.js';
-import { RunReader } from '../runs/run-reader.js';
+import { isErasedError, RunReader } from '../runs/run-reader.js';
 
 const HOLD_SECONDS = 20;
 /** Only this long is a connection held open for the answer. A slower run is asked about now and then. */
@@ -62,6 +62,7 @@ export class Errands {
       if (call.status === 'withdrawn') return await this.client.cancel(call, signal).then(() => ({}));
       return await (call.instance ? this.look(call, call.instance, mayHold, signal) : this.start(call, signal));
     } catch (error) {
+      if (isErasedError(error)) return { next: WITHDRAWN };
       if (error instanceof HubError) return this.afterError(call, error);
       if (error instanceof RunledgerError && error.code === 'tampered')
         return this.afterError(call, new HubError(error.code, error.message));

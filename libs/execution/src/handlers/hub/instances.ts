@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { validate as isUuid } from 'uuid';
+import { OUTPUT_VARIABLE } from '#contract/workflows';
 import { invalid, notFound, RunledgerError, type Caller, type InputOf, type OutputOf } from '#kernel';
 import { Database, Handles, type Transaction } from '#platform';
 import {
@@ -22,8 +23,11 @@ const SYNCHRONOUS_SECONDS = 60;
 
 type Cancelled = OutputOf<typeof cancelInstance>;
 
+/** An erased run's has no data. */
+type Start = Partial<Pick<RunStarted, 'data'>>;
+
 /** The start of a run that is the caller's own. An issuer's token reaches only those that came by the hub route. */
-async function startOfOwn(tx: Transaction, caller: Caller, id: string): Promise<RunStarted | undefined> {
+async function startOfOwn(tx: Transaction, caller: Caller, id: string): Promise<Start | undefined> {
   const [start] = isUuid(id) ? (await readEvents(tx, id, 0, 1)).map(toEvent) : [];
   if (start?.type !== 'RunStarted' || start.actor !== caller.user.id) return undefined;
   return caller.credential === 'key' || start.facts.via === 'hub' ? start : undefined;
@@ -90,7 +94,7 @@ export class Instances {
   @Handles(getInstance)
   async get(caller: Caller, input: InputOf<typeof getInstance>, gone: AbortSignal): Promise<Instance> {
     const id = input.id.toLowerCase();
-    const { outputVariable } = (await this.require(caller, id)).data;
+    const outputVariable = (await this.require(caller, id)).data?.outputVariable ?? OUTPUT_VARIABLE;
     const run = await this.runs.waitFor(caller.tenant, id, { seconds: input.wait }, gone);
     const { agent, status, output, usage, sources, models, error } = run;
     const named = { externalReferenceCode: id, agentDefinitionExternalReferenceCode: agent };
@@ -111,7 +115,7 @@ export class Instances {
     return run ? this.cancel(caller, run) : { externalReferenceCode: null };
   }
 
-  private async require(caller: Caller, id: string): Promise<RunStarted> {
+  private async require(caller: Caller, id: string): Promise<Start> {
     const start = await this.db.inTenant(caller, (tx) => startOfOwn(tx, caller, id));
     if (!start) throw notFound('agent instance', id);
     return start;

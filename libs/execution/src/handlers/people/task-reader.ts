@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { findUsers } from '#contract/identity';
 import { readableDocuments } from '#contract/retrieval';
 import { distinct, notFound, type Caller } from '#kernel';
-import { Database, Questions } from '#platform';
+import { Database, isErased, Questions } from '#platform';
 import type { Source, TaskView } from '../../contract/index.js';
 import { includes } from '../../domain/people/audience.js';
 import { tasksIn, type TaskHistory } from '../../domain/people/task-history.js';
@@ -30,8 +30,8 @@ export class TaskReader {
   ) {}
 
   async find(tenant: string, run: string, steps: number[]): Promise<FoundTask[]> {
-    const rows = await this.runs.checkedEvents(tenant, run);
-    if (!rows) return [];
+    const rows = await this.runs.checkedRows(tenant, run);
+    if (!rows || isErased(rows)) return [];
     const { state, tasks } = tasksIn(
       rows.map((row) => ({ event: toEvent(row), at: row.at })),
       steps,

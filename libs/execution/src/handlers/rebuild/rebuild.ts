@@ -15,6 +15,7 @@ async function endingOf(tx: Transaction, stream: string): Promise<RunEnding> {
   const id = stream.slice(streamOf('').length);
   const run = isUuid(id) ? await readHistory(tx, id) : undefined;
   if (run?.is === 'tampered') return { stream, facts: {}, doubtfulAgent: run.agent ?? undefined };
+  if (run?.is === 'erased') return { stream, facts: run.remains.ending };
   const ended = run?.is === 'intact' && run.state.ended;
   return { stream, facts: ended ? (JSON.parse(run.last.facts ?? '{}') as Facts) : {} };
 }

@@ -4,7 +4,7 @@ import { CHAT_STREAM, ChatCreated } from '../../contract/index.js';
 import { turnEntry } from '../../domain/chats/turns.js';
 import { removeChat, writeChat } from '../../infra/chats/chat-rows.js';
 import { findRun } from '../../infra/run-rows.js';
-import { readHistory, type IntactRun } from './run-history.js';
+import { readHistory, type ErasedRun, type IntactRun } from './run-history.js';
 
 export async function restoreChats(rebuild: Rebuild): Promise<void> {
   const restore = (id: string): Promise<void> =>
@@ -23,26 +23,24 @@ export async function removeTurn(tx: Transaction, run: string): Promise<void> {
   await tx.query('DELETE FROM execution.chat_turns WHERE tenant = $1 AND run = $2', [tx.tenant, run]);
 }
 
-async function writeTurn(
+export async function writeTurn(
   tx: Transaction,
-  { id, state, events }: IntactRun,
+  run: IntactRun | ErasedRun,
   done: (run: string) => boolean,
   met = new Set<string>(),
 ): Promise<void> {
+  const { id, events } = run;
+  const entry = run.is === 'erased' ? run.remains.turn : turnEntry(run.state);
+  if (!entry) return removeTurn(tx, id);
   // It inherits the documents of the turns that it saw, and some of those may have started after it.
-  for (const seen of state.recalled ?? []) {
+  for (const seen of entry.recalled ?? []) {
     if (done(seen) || met.has(seen)) continue;
     met.add(seen);
     const earlier = await readHistory(tx, seen);
-    if (earlier.is === 'intact') await writeTurn(tx, earlier, done, met);
+    if (earlier.is === 'intact' || earlier.is === 'erased') await writeTurn(tx, earlier, done, met);
   }
   const since = (events.find(({ type }) => type === 'TurnQueued') ?? events[0])?.at;
-  await tx.query('SELECT execution.write_turn($1, $2, $3, $4)', [
-    tx.tenant,
-    id,
-    JSON.stringify(turnEntry(state)),
-    since,
-  ]);
+  await tx.query('SELECT execution.write_turn($1, $2, $3, $4)', [tx.tenant, id, JSON.stringify(entry), since]);
 }
 
 /** Runs are restored in the order of their ids. False if this one moved on meanwhile. */

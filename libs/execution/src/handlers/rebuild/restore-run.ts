@@ -7,8 +7,8 @@ import { restoreHubCalls } from '../../infra/hub/hub-calls.js';
 import { streamOf } from '../../infra/run-ids.js';
 import { marksOf } from '../../infra/run-marks.js';
 import { findRunByStartKey, toEvent } from '../../infra/run-rows.js';
-import { removeTurn, restoreTurn } from './restore-chats.js';
-import { readHistory, type IntactRun } from './run-history.js';
+import { removeTurn, restoreTurn, writeTurn } from './restore-chats.js';
+import { readHistory, type ErasedRun, type IntactRun } from './run-history.js';
 
 interface OwedSignal {
   key: string;
@@ -67,6 +67,23 @@ async function restoreInboxes(tx: Transaction, { id, state, events }: IntactRun)
   return answer?.restored ?? false;
 }
 
+async function restoreErased(tx: Transaction, run: ErasedRun): Promise<void> {
+  const { start, status, usage, endedAt } = run.remains;
+  const entry = {
+    run: run.id,
+    seq: run.last.seq,
+    hash: run.last.hash,
+    status,
+    ...usage,
+    endedAt,
+    ...creation({ ...start, data: { user: start.actor, input: {}, outputVariable: '' } }),
+    marks: marksOf(run.events.map(toEvent)),
+  };
+  await tx.query('SELECT execution.restore_run($1)', [JSON.stringify(entry)]);
+  await tx.query('SELECT execution.settle_erasure($1)', [run.id]);
+  await writeTurn(tx, run, (other) => other < run.id);
+}
+
 export async function restoreRun(rebuild: Rebuild, id: string): Promise<void> {
   for (let done = false; !done;) done = await tryRestoring(rebuild, id);
 }
@@ -76,6 +93,10 @@ function tryRestoring(rebuild: Rebuild, id: string): Promise<boolean> {
     const run = await readHistory(tx, id);
     if (run.is === 'tampered') {
       rebuild.report('tampered', streamOf(id), run.reason);
+      return true;
+    }
+    if (run.is === 'erased') {
+      await restoreErased(tx, run);
       return true;
     }
     if (run.is === 'eventless' || (run.state.ended && run.state.start.data.hasSiteToken))
@@ -100,6 +121,7 @@ function tryRestoring(rebuild: Rebuild, id: string): Promise<boolean> {
       signals: state.ended || run.listedAsOpen ? undefined : await owedSignals(tx, run),
     };
     await tx.query('SELECT execution.restore_run($1)', [JSON.stringify(entry)]);
+    if (run.listedAsErased) await tx.query('SELECT execution.settle_erasure($1)', [id]);
     await restoreHubCalls(tx, id, state);
     return (await restoreTurn(tx, run)) && restoreInboxes(tx, run);
   });

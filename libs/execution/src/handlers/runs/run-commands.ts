@@ -6,7 +6,7 @@ import { Database, Handles } from '#platform';
 import { cancelRun, startRun, type ByRunId, type Run } from '../../contract/index.js';
 import { CANCEL_KEY } from '../../domain/effects.js';
 import type { RunStarted } from '../../domain/events.js';
-import { findRunByStartKey, readEvents, storeSignal, toEvent } from '../../infra/run-rows.js';
+import { findRun, findRunByStartKey, readEvents, storeSignal, toEvent } from '../../infra/run-rows.js';
 import { RunStarter, type StartRequest } from '../../infra/run-starter.js';
 import { RunWatch } from '../../infra/run-watch.js';
 import { Worker } from '../worker/worker.js';
@@ -95,7 +95,10 @@ export class RunCommands {
     return this.db.inTenant({ tenant }, async (tx) => {
       const run = await findRunByStartKey(tx, user.id, idempotency.key);
       if (!run) return undefined;
-      const [start] = (await readEvents(tx, run.id, 0, 1)).map(toEvent);
+      const [first] = await readEvents(tx, run.id, 0, 1);
+      // Erased between the two reads, which has freed its key.
+      if (first?.payload === null && (await findRun(tx, run.id))?.erased) return undefined;
+      const start = first?.payload ? toEvent(first) : undefined;
       if (start?.type === 'RunStarted' && start.data.idempotency?.request === idempotency.request) return run.id;
       throw new RunledgerError('conflict', `This Idempotency-Key started the run ${run.id}, from another body`);
     });

@@ -1,15 +1,16 @@
 import { Injectable } from '@nestjs/common';
 import { validate as isUuid } from 'uuid';
 import { actsAs, notFound, RunledgerError, type Caller } from '#kernel';
-import { Database, findChainFault, Ledger, type EventRow, type Transaction } from '#platform';
+import { Database, findChainFault, isErased, Ledger, type EventRow, type Transaction } from '#platform';
 import { RunsRead, type Run, type RunStatus } from '../../contract/index.js';
+import { remainsOf } from '../../infra/erasure/remains.js';
 import { fold } from '../../domain/evolve.js';
 import { statusOf } from '../../domain/state.js';
 import { streamOf } from '../../infra/run-ids.js';
 import { findRun, findRuns, readEvents, toEvent, type RunRow } from '../../infra/run-rows.js';
 import type { Watcher } from '../../infra/run-watch.js';
 import { Worker } from '../worker/worker.js';
-import { runOf } from './run-views.js';
+import { erasedRunOf, runOf } from './run-views.js';
 
 export interface Patience {
   seconds: number;
@@ -18,6 +19,11 @@ export interface Patience {
 }
 
 export const readsAllRuns = (caller: Caller): boolean => actsAs(caller.user, 'auditor');
+
+export const erasedError = (id: string): RunledgerError =>
+  new RunledgerError('erased', `The run ${id} has been erased; only the headers of its events are left`);
+
+export const isErasedError = (error: unknown): boolean => error instanceof RunledgerError && error.code === 'erased';
 
 /** Who may read which run, and the run as its events tell it. */
 @Injectable()
@@ -47,25 +53,38 @@ export class RunReader {
     return row;
   }
 
-  /** Its events up to one of them, checked against its head. Access is for the caller to check. */
+  /** Its events up to one of them, checked against its head; refuses an erased run. Access is for the caller to check. */
   async checkedEvents(tenant: string, id: string, at = Infinity): Promise<EventRow[] | undefined> {
+    const rows = await this.checkedRows(tenant, id, at);
+    if (rows && isErased(rows)) throw erasedError(id);
+    return rows;
+  }
+
+  /** Like `checkedEvents`, but of an erased run it gives all the headers, whatever `at` is. */
+  async checkedRows(tenant: string, id: string, at = Infinity): Promise<EventRow[] | undefined> {
     const { run, rows } = await this.db.inTenant({ tenant }, async (tx) => {
       const run = await findRun(tx, id);
-      return { run, rows: run ? await readEvents(tx, id, 0, Math.min(at, run.headSeq)) : [] };
+      const upTo = run?.erased ? Infinity : at;
+      return { run, rows: run ? await readEvents(tx, id, 0, Math.min(upTo, run.headSeq)) : [] };
     });
     if (!run) return undefined;
-    const head =
-      at < run.headSeq ? { seq: at, hash: rows.at(-1)?.hash ?? null } : { seq: run.headSeq, hash: run.headHash };
+    const whole = run.erased || at >= run.headSeq;
+    const head = whole ? { seq: run.headSeq, hash: run.headHash } : { seq: at, hash: rows.at(-1)?.hash ?? null };
     const fault = findChainFault({ tenant, stream: streamOf(id) }, rows, head);
-    if (fault) throw new RunledgerError('tampered', `The run's ledger cannot be trusted. ${fault.reason}`);
-    return rows;
+    if (!fault) return rows;
+    // It may have been erased between the two reads.
+    if (!run.erased && (await this.db.inTenant({ tenant }, (tx) => findRun(tx, id)))?.erased)
+      return this.checkedRows(tenant, id);
+    throw new RunledgerError('tampered', `The run's ledger cannot be trusted. ${fault.reason}`);
   }
 
   /** The run now, or as it was at an event. */
   async view(tenant: string, id: string, at?: number): Promise<Run> {
-    const rows = await this.checkedEvents(tenant, id, at);
+    const rows = await this.checkedRows(tenant, id, at);
     if (!rows) throw notFound('run', id);
-    return runOf(id, fold(rows.map(toEvent)), rows.at(-1)?.at ?? '');
+    if (!isErased(rows)) return runOf(id, fold(rows.map(toEvent)), rows.at(-1)?.at ?? '');
+    if (at !== undefined && at < rows.length) throw erasedError(id);
+    return erasedRunOf(id, remainsOf(rows));
   }
 
   /** The run once it has ended or waits for a person, or as it is when the time is up or the client has gone. */

@@ -1,5 +1,6 @@
 import type { Run, RunSummary } from '../../contract/index.js';
 import { errorOf, outputOf, statusOf, type RunState } from '../../domain/state.js';
+import type { Remains } from '../../infra/erasure/remains.js';
 import { startTimeOf } from '../../infra/run-ids.js';
 import type { RunRow } from '../../infra/run-rows.js';
 
@@ -50,5 +51,35 @@ export function runOf(id: string, state: RunState, at: string): Run {
     seq: state.seq,
     createdAt: startTimeOf(id),
     endedAt: state.ended ? at : null,
+  };
+}
+
+export function erasedRunOf(id: string, remains: Remains): Run {
+  const { actor, facts } = remains.start;
+  const { status, usage, errorCode, contentStatus, turn, seq, endedAt } = remains;
+  return {
+    id,
+    status,
+    chat: turn?.chat ?? null,
+    output: null,
+    contentStatus,
+    error: errorCode === undefined ? undefined : { code: errorCode, message: 'The message has been erased' },
+    sources: [],
+    images: [],
+    variables: {},
+    usage,
+    models: [],
+    agent: facts.agent ?? null,
+    workflow: facts.workflow,
+    version: facts.version,
+    user: actor,
+    userId: actor,
+    parent: facts.parent ?? null,
+    origin: facts.retryOf ?? facts.forkOf ?? null,
+    erased: true,
+    labels: {},
+    seq,
+    createdAt: startTimeOf(id),
+    endedAt,
   };
 }
