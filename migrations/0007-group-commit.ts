@@ -37,6 +37,11 @@ export class GroupCommit1798156800007 extends SqlMigration {
           IF ok AND e."endedAt" IS NOT NULL THEN
             DELETE FROM execution.site_tokens WHERE tenant = e.tenant AND run = e.run;
           END IF;
+        -- The lock makes an erasure of the origin wait, and then find this copy of its content.
+        ELSIF e.origin IS NOT NULL AND e."parentOffset" IS NULL AND NOT EXISTS (
+          SELECT FROM execution.runs WHERE tenant = e.tenant AND id = e.origin AND NOT erased FOR SHARE
+        ) THEN
+          ok := false;
         ELSIF e."parentOffset" IS NULL OR accepted[cardinality(accepted) + 1 - e."parentOffset"] THEN
           -- A child run comes to be with its parent's ChildStarted, or not at all.
           INSERT INTO execution.runs (

@@ -1,4 +1,4 @@
-import { CommanderError } from 'commander';
+import { CommanderError, InvalidArgumentError } from 'commander';
 import { StartupError } from '#platform/settings';
 import { CommandError } from './cli/api-client.js';
 import { addAuditCommands } from './cli/audit/commands.js';
@@ -15,12 +15,19 @@ import {
   selecting,
   type Connection,
 } from './cli/program.js';
+import type { BacktestOptions } from './cli/backtest.js';
+import { fork, retry, type ForkOptions } from './cli/origin-commands.js';
 import type { ChatOptions } from './cli/chat.js';
 import type { IngestOptions } from './cli/ingest/ingest.js';
 import { listRuns, replay, run, showEvents, type ListOptions, type RunOptions } from './cli/run-commands.js';
 import { printAside, printJson } from './cli/terminal.js';
 
 const COULD_NOT = 2;
+
+function wholeNumber(text: string): number {
+  if (!/^\d{1,9}$/.test(text.trim())) throw new InvalidArgumentError('It must be a whole number.');
+  return Number(text);
+}
 
 // The server's modules take a second to load, so only the commands that need them do.
 command('serve', 'Migrate the database and serve. Settings come from the environment and .env').action(
@@ -68,6 +75,37 @@ clientCommand('events <run>', "Print a run's events; with --json, one on each li
 clientCommand('replay <run>', "Check a run's hash chain and replay it").action((id: string, options: Connection) =>
   exitWith(replay(connect(options), id, options)),
 );
+clientCommand('fork <run> <node>', 'Run one of your runs again from a node. Earlier results are reused')
+  .option('-s, --set <name=value>', 'a changed variable, as text; repeatable', repeated)
+  .option('--variables <json>', 'changed variables of any type, as a JSON object')
+  .option('--step <number>', "which of the node's steps, in a loop (default: the first)", wholeNumber)
+  .option('--to-version <number>', "the workflow's version (default: the run's own)", wholeNumber)
+  .action((id: string, node: string, options: Connection & ForkOptions) =>
+    exitWith(fork(connect(options), id, node, options)),
+  );
+clientCommand('retry <run>', "Go on from a failed run's failed step").action((id: string, options: Connection) =>
+  exitWith(retry(connect(options), id, options)),
+);
+selecting(
+  clientCommand(
+    'backtest <workflow>',
+    'Test a change on the recorded answers of past runs. Exits with 1 if any would differ',
+  ),
+)
+  .option('--test <version>', 'the version to test (default: draft)')
+  .option('--file <path>', 'test this workflow file in its place')
+  .option('--ran-version <number>', 'the runs of this version', wholeNumber)
+  .option('--limit <count>', 'at most this many runs, the newest first', wholeNumber, 1000)
+  .option(
+    '--live-model-tokens <count>',
+    'send new requests to their models while this many tokens last',
+    wholeNumber,
+    0,
+  )
+  .option('--allow <outcomes>', 'exit with 0 despite changed-path, changed-output or diverged; repeatable', repeated)
+  .action(async (code: string, options: Connection & BacktestOptions) =>
+    exitWith((await import('./cli/backtest.js')).backtest(connect(options), code, options)),
+  );
 clientCommand('ingest <path>', 'Load a file or folder: text, Markdown, HTML, PDF, DOCX and JSON Lines (also .gz)')
   .requiredOption('--readers <who>', 'everyone, nobody, or a list such as role:hr,user:ann; repeatable', repeated)
   .option('--data-source <code>', 'put the documents in this data source, not in the library')

@@ -10,6 +10,8 @@ import { Images } from './handlers/models/images.js';
 import { ProviderTest } from './handlers/models/provider-test.js';
 import { Completions } from './handlers/openai/completions.js';
 import { OpenAiRoutes } from './handlers/openai/routes.js';
+import { Backtests } from './handlers/origins/backtests.js';
+import { Forks } from './handlers/origins/forks.js';
 import { Inbox } from './handlers/people/inbox.js';
 import { Mailer } from './handlers/people/mailer.js';
 import { TaskCommands } from './handlers/people/task-commands.js';
@@ -41,6 +43,9 @@ import { ImageStore } from './infra/models/image-store.js';
 import { ModelServers } from './infra/models/model-servers.js';
 import { Models } from './infra/models/models.js';
 import { Painter } from './infra/models/painter.js';
+import { Origins } from './infra/origins/origins.js';
+import { Retries } from './infra/origins/retries.js';
+import { Reuse } from './infra/origins/reuse.js';
 import { Plans } from './infra/plans.js';
 import { RunStarter } from './infra/run-starter.js';
 import { RunWatch } from './infra/run-watch.js';
@@ -64,6 +69,9 @@ import { SiteTokens } from './infra/site-tokens.js';
     McpRoute,
     Models,
     ModelServers,
+    Origins,
+    Retries,
+    Reuse,
     Painter,
     Performer,
     RunLoader,
@@ -79,6 +87,7 @@ import { SiteTokens } from './infra/site-tokens.js';
     ...PROOF_PROVIDERS,
     ...ERASURE_PROVIDERS,
     ...AUDIT_PROVIDERS,
+    ...withHandlers(Forks, Backtests),
     ...withHandlers(Images, ProviderTest),
     ...withHandlers(Instances, InstanceEvents),
     ...withHandlers(

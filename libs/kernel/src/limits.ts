@@ -17,6 +17,8 @@ export const LIMITS = {
   graphqlReplyLength: 64 * MIB,
   waitSeconds: 300,
   labels: 20,
+  backtestRuns: 10_000,
+  backtestSeconds: 30,
   nodes: 1000,
   transitions: 5000,
   params: 200,

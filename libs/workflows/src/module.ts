@@ -6,6 +6,7 @@ import { PaletteHandlers } from './handlers/palette.js';
 import { PublishingHandlers } from './handlers/publishing.js';
 import { ReadingHandlers } from './handlers/reading.js';
 import { WorkflowsRebuild } from './handlers/rebuild.js';
+import { TestPlans } from './handlers/test-plans.js';
 import { Drafts, Versions, Workflows } from './infra/entities.js';
 
 @Module({
@@ -15,6 +16,7 @@ import { Drafts, Versions, Workflows } from './infra/entities.js';
     ReadingHandlers,
     DelegateHandlers,
     PaletteHandlers,
+    TestPlans,
     WorkflowsRebuild,
   ),
 })

@@ -64,13 +64,17 @@ export async function run(
 ): Promise<number> {
   const input = pairs('--input', options.input);
   if (text !== undefined) input.unshift([await firstVariable(api, code, options), text]);
-  const { id } = await api.call<Run>('POST', '/v1/runs', {
+  const started = await api.call<Run>('POST', '/v1/runs', {
     [options.workflow ? 'workflow' : 'agent']: code,
     input: Object.fromEntries(input),
     labels: Object.fromEntries(pairs('--label', options.label)),
     // Not an option, which every user of the machine could read in the list of processes.
     onBehalfOf: process.env.RUNLEDGER_SITE_TOKEN,
   });
+  return followToEnd(api, started, options);
+}
+
+export async function followToEnd(api: ApiClient, { id }: Run, options: Output): Promise<number> {
   printAside(`Run ${id}`);
   for await (const event of api.follow(id)) printAside(eventLine(event));
 

@@ -36,6 +36,8 @@ function detailOf({ type, attempt, data }: RunEventView): string {
     ChildWaiting: () => `run ${field('child')} waits for a person`,
     ExpressionRequested: () => field('expression'),
     ExpressionEvaluated: () => field('result'),
+    VariablesChanged: () => field('variables'),
+    RunRetried: () => 'all above is a copy of the failed run',
     TaskOpened: () => 'waits for a person',
     TaskCompleted: () => `${field('transition')}, by ${field('user')}`,
     TaskCommented: () => `${field('user')}: ${field('comment')}`,

@@ -10,3 +10,4 @@ export * from './tasks.js';
 export * from './proof.js';
 export * from './erasure.js';
 export * from './audit.js';
+export * from './origins.js';

@@ -1,5 +1,6 @@
 import type { Input, Outcome, Request, RunEvent } from './events.js';
 import { isNews, openHubCall } from './hub/hub-call.js';
+import { isPending } from './origins/changes.js';
 import { refusalOf } from './people/task.js';
 import { awaitsTurn, type RunState } from './state.js';
 
@@ -37,6 +38,8 @@ const INPUTS: Record<Input['type'], unknown> = {
   TurnBegan: true,
   CancelRequested: true,
   RunAborted: true,
+  VariablesChanged: true,
+  RunRetried: true,
 };
 
 export function isInput(event: RunEvent): event is Input {
@@ -55,6 +58,10 @@ export function accepts(state: RunState, input: Input): boolean {
     case 'CancelRequested':
     case 'RunAborted':
       return !state.stopping;
+    case 'VariablesChanged':
+      return isPending(state, input);
+    case 'RunRetried':
+      return state.start.facts.retryOf !== undefined && !state.stopping;
     case 'TurnBegan':
       return awaitsTurn(state) && state.turn?.chat === input.facts.chat;
     case 'ChildEnded':

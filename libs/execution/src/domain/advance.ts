@@ -6,6 +6,7 @@ import type { Input, RunEvent } from './events.js';
 import { evolve, INTERRUPTED } from './evolve.js';
 import { evaluate } from './expression.js';
 import type { Graph } from './graph.js';
+import { changeBefore } from './origins/changes.js';
 import { seenBy, type RunState } from './state.js';
 
 export interface Progress {
@@ -65,8 +66,10 @@ export function advance(graph: Graph, from: RunState, inputs: readonly Input[], 
   /** Whether the budget ran out first. */
   const follow = (): boolean => {
     for (; spent < budget; spent++) {
-      const event = decide(graph, state) ?? answer();
-      if (!event) return false;
+      const next = decide(graph, state) ?? answer();
+      if (!next) return false;
+      const event =
+        (state.changes?.length && next.type === 'NodeStarted' && changeBefore(graph, state, next.node)) || next;
       record(event);
       spent += charactersHandled(state, event) / CHARACTERS_PER_EVENT;
     }

@@ -48,7 +48,13 @@ function parentSignal(id: string, state: RunState): SignalEffect[] {
     type: 'ChildEnded',
     node: parentNode,
     step: parentRunStep,
-    facts: { child: id, status: state.ended, ...state.usage, documents: documents.length > 0 ? documents : undefined },
+    facts: {
+      child: id,
+      status: state.ended,
+      ...state.usage,
+      documents: documents.length > 0 ? documents : undefined,
+      askedPeople: state.waiting || state.start.data.hub ? true : undefined,
+    },
     data: {
       output: outputOf(state),
       outputVariable,

@@ -53,6 +53,8 @@ function payloadView(event: RunEvent, resolve: Resolve): object | undefined {
         ...referable(event, resolve),
         variables: event.data?.variables && valuesOf(event.data.variables, resolve),
       };
+    case 'VariablesChanged':
+      return { variables: valuesOf(event.data.variables, resolve) };
     case 'TaskOpened': {
       const { variables, instructions } = event.data;
       return {
@@ -92,6 +94,7 @@ function payloadView(event: RunEvent, resolve: Resolve): object | undefined {
     case 'RunAborted':
     case 'RunFailed':
       return event.data;
+    case 'RunRetried':
     case 'TurnQueued':
     case 'TurnBegan':
     case 'NodeSkipped':

@@ -5,6 +5,7 @@ import type { Json, JsonObject } from '#kernel';
 import type { Image, RunError, Source, Usage } from '../contract/index.js';
 import type { HubInput, HubRequested } from './hub/events.js';
 import type { ModelReply, ModelRequest, ToolDefinition, TurnRef } from './model-request.js';
+import type { Borrowed, ForkTerms, RunRetried, VariablesChanged } from './origins/events.js';
 import type { PeopleDecision, TaskInput } from './people/events.js';
 import type { Part, Ref } from './text.js';
 import type { Stored } from './values.js';
@@ -42,8 +43,13 @@ export type RunStarted = OfRun<
       via?: 'hub';
       /** The run from which it was forked. A retry of a fork keeps this. */
       forkOf?: string;
+      forkNode?: string;
+      /** Of a fork: the chat whose history its origin saw. It is no turn of that chat. */
+      recalls?: string;
       /** The failed run that it goes on from. */
       retryOf?: string;
+      /** Of a retry: the first run of the line, whose idempotency keys it sends. */
+      keysOf?: string;
     };
     data: {
       user: string;
@@ -64,6 +70,7 @@ export type RunStarted = OfRun<
       /** If the workflow asks or tells anyone: the initiator's name, and the users that it names, as it writes them. */
       people?: { initiator: string; users: { as: string; id: string }[] };
       idempotency?: { key: string; request: string };
+      fork?: ForkTerms;
     };
   }
 >;
@@ -146,15 +153,17 @@ export type Outcome =
   | { type: 'HistoryLoaded'; facts: { runs: string[] }; data: { turns: TurnRef[] } }
   /** In place of the history: the run must first become a turn of that chat. */
   | { type: 'TurnQueued'; facts: { chat: string }; data?: undefined }
-  | { type: 'ChildStarted'; facts: { child: string }; data?: undefined }
+  /** `inputs` names the variables that the child took. */
+  | { type: 'ChildStarted'; facts: { child: string; inputs?: string[] }; data?: undefined }
   | { type: 'AttemptFailed'; facts?: Partial<Tokens>; data: Failure };
 
-export type OutcomeEvent = Outcome & { actor?: undefined; node: string; step: number; facts: Attempt };
+export type OutcomeEvent = Outcome & { actor?: undefined; node: string; step: number; facts: Attempt & Borrowed };
 
 export type ChildEnded = OfStep<
   'ChildEnded',
   {
-    facts: Tokens & { child: string; status: EndStatus; documents?: string[] };
+    /** `askedPeople`: a person may have decided something in it, or in a run below it. */
+    facts: Tokens & Borrowed & { child: string; status: EndStatus; documents?: string[]; askedPeople?: true };
     data: {
       output: Json;
       outputVariable: string;
@@ -174,6 +183,8 @@ export type Input =
   | ChildEnded
   | TaskInput
   | HubInput
+  | VariablesChanged
+  | RunRetried
   | OfStep<'ChildWaiting' | 'ChildResumed', { facts: { child: string }; data?: undefined }>
   | OfStep<'TimerFired', { facts: { timer: number }; data?: undefined }>
   | OfRun<'TurnBegan', { facts: { chat: string; turn: number }; data?: undefined }>

@@ -11,6 +11,8 @@ import {
 } from './evolve-steps.js';
 import { afterHub } from './hub/evolve-hub.js';
 import { afterTimeout, openHubCall } from './hub/hub-call.js';
+import { pendingAfter, pendingAtStart, withChanged } from './origins/changes.js';
+import { afterRetry } from './origins/retry.js';
 import { afterPeople, afterTaskTimer } from './people/evolve-people.js';
 import {
   resolve,
@@ -24,7 +26,7 @@ import {
   type Step,
 } from './state.js';
 import { join } from './text.js';
-import { NO_USAGE, plus, withModels, withRecalled, withSources, withTokens } from './totals.js';
+import { NO_USAGE, plus, spent, withModels, withRecalled, withSources, withTokens } from './totals.js';
 
 export const INTERRUPTED = 'interrupted';
 const NOTHING = new Map<never, never>();
@@ -47,6 +49,7 @@ export function begin(start: RunStarted): RunState {
     ownUsage: NO_USAGE,
     usage: NO_USAGE,
     turn: start.facts.chat === undefined ? undefined : { chat: start.facts.chat },
+    changes: pendingAtStart(start),
   };
 }
 
@@ -60,13 +63,21 @@ function withCall(state: RunState, event: { step: number }, change: (call: Call)
 
 function withResult(state: RunState, result: Result & { step: number }): Partial<RunState> {
   const step = stepOf(state, result);
-  return { steps: withEntry(state.steps, step.id, { ...step, call: undefined, results: [...step.results, result] }) };
+  return {
+    steps: withEntry(state.steps, step.id, {
+      ...step,
+      call: undefined,
+      resumes: undefined,
+      results: [...step.results, result],
+    }),
+  };
 }
 
 function afterChild(state: RunState, event: ChildEnded, seq: number): Partial<RunState> {
   const settled = {
     children: withEntry(state.children, event.facts.child, undefined),
-    usage: plus(state.usage, event.facts),
+    usage: plus(state.usage, spent(event.facts)),
+    waiting: state.waiting ?? (event.facts.askedPeople && { is: false, since: 0 }),
   };
   if (state.steps.get(event.step)?.call?.phase.is !== 'awaiting-child') return settled;
   const { sources, models, images = [], recalled } = event.data;
@@ -229,6 +240,10 @@ function changesOf(state: RunState, event: RunEvent, seq: number): Partial<RunSt
       return afterNodeFailure(state, event, seq);
     case 'NodeCancelled':
       return { steps: withEntry(state.steps, event.step, undefined) };
+    case 'VariablesChanged':
+      return withChanged(state, event.data.variables);
+    case 'RunRetried':
+      return afterRetry(state, event);
     case 'CancelRequested':
       return { stopping: { status: 'cancelled' } };
     case 'RunAborted':
@@ -248,9 +263,15 @@ function waitsForPerson(step: Step): boolean {
   return Boolean(openCalls) || (task !== undefined && task.completedBy === undefined);
 }
 
+function afterForkEvent({ changes, reused = [] }: RunState, event: RunEvent): Partial<RunState> {
+  const taken = event.facts && 'reused' in event.facts ? event.facts.reused : undefined;
+  return { changes: changes && pendingAfter(changes, event), reused: taken ? [...reused, taken] : reused };
+}
+
 export function evolve(state: RunState, event: RunEvent): RunState {
   const seq = state.seq + 1;
   const next = { ...state, ...changesOf(state, event, seq), seq };
+  if (state.start.data.fork) Object.assign(next, afterForkEvent(state, event));
   if (!next.waiting) return next;
   const { stopping, arrivals, steps } = next;
   const is = !stopping && arrivals.length === 0 && steps.size > 0 && [...steps.values()].every(waitsForPerson);

@@ -39,9 +39,11 @@ function listed<T>(lists: Map<string, T[]>, key: string, item: T): void {
 
 /** A plan, indexed once so that a step costs the same however large the workflow is. */
 export class Graph {
-  private readonly nodes: Map<string, PlanNode>;
+  readonly nodes: readonly PlanNode[];
+  private readonly byId: Map<string, PlanNode>;
   private readonly exits = new Map<string, PlanTransition[]>();
   private readonly predecessors = new Map<string, string[]>();
+  private readonly callers = new Map<string, string[]>();
   private readonly waiting = new Map<string, string[]>();
   /** Whether nodes give something besides variables. */
   readonly keepsOutputs: boolean;
@@ -54,7 +56,8 @@ export class Graph {
   readonly namedUsers: string[] | undefined;
 
   constructor({ nodes, transitions }: Plan) {
-    this.nodes = new Map([...nodes.flatMap(builtInsOf), ...nodes].map((node) => [node.id, node]));
+    this.nodes = nodes;
+    this.byId = new Map([...nodes.flatMap(builtInsOf), ...nodes].map((node) => [node.id, node]));
     this.entry = nodes.find((node) => node.type === 'start' || node.type === 'trigger')?.id;
     this.keepsOutputs = nodes.some(
       ({ type, starts, params }) => starts === 'after-all' || type === 'trigger' || params,
@@ -62,6 +65,10 @@ export class Graph {
     this.mayUseSite = nodes.some(mayUseSite);
     this.mayUseHub = nodes.some(({ type }) => type === 'agent');
     this.namedUsers = nodes.some((node) => peopleOf(node).length > 0) ? usersNamedIn(nodes) : undefined;
+    for (const node of nodes) {
+      const attached = [...(node.tools ?? []), ...(node.subagents ?? []), ...builtInsOf(node).map(({ id }) => id)];
+      for (const id of attached) listed(this.callers, id, node.id);
+    }
     for (const transition of transitions) {
       const { from, to, ordersOnly } = transition;
       listed(this.predecessors, to, from);
@@ -70,8 +77,17 @@ export class Graph {
     }
   }
 
+  has(id: string): boolean {
+    return this.byId.has(id);
+  }
+
+  /** The agents whose tool or subagent it is. */
+  callersOf(id: string): readonly string[] {
+    return this.callers.get(id) ?? [];
+  }
+
   node(id: string): PlanNode {
-    const node = this.nodes.get(id);
+    const node = this.byId.get(id);
     if (!node) throw new Error(`The plan has no node "${id}"`);
     return node;
   }

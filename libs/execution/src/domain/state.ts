@@ -12,6 +12,7 @@ import type {
   RunStarted,
 } from './events.js';
 import type { HubAnswered, HubFailed } from './hub/events.js';
+import type { PendingChange } from './origins/events.js';
 import type { Cue, TaskCompleted } from './people/events.js';
 import type { Task } from './people/task.js';
 import { valueAt, type Ref, type Sourced } from './text.js';
@@ -101,6 +102,8 @@ export interface Step {
   /** Its last request to a model, whole, and how many of its tools are under way. */
   asked?: { seq: number; request: ModelRequest<string> };
   openCalls?: number;
+  /** In a retry: the child run that its next child goes on from. */
+  resumes?: string;
 }
 
 /** What a node gave. One that was skipped gave nothing. */
@@ -160,6 +163,9 @@ export interface RunState {
   turn?: { chat: string; number?: number };
   /** The runs that it or its children saw as a chat's history. */
   recalled?: readonly string[];
+  /** In a fork: the origin's requests whose answers it has taken, and the changes that are still to come. */
+  reused?: readonly number[];
+  changes?: readonly PendingChange[];
   contentStatus?: ContentStatus;
   /** Of whoever last completed or reassigned a task. */
   lastWord?: { userName: string; comment?: string };
@@ -172,6 +178,9 @@ export function statusOf(state: RunState): RunStatus {
 }
 
 export const awaitsTurn = ({ turn }: RunState): boolean => turn !== undefined && turn.number === undefined;
+
+/** The chat whose earlier turns the run sees. */
+export const chatSeenBy = ({ turn, start }: RunState): string | undefined => turn?.chat ?? start.facts.recalls;
 
 export function outputOf(state: RunState): Json {
   return state.ended === 'completed' ? (state.variables.get(state.start.data.outputVariable)?.value ?? null) : null;

@@ -1,5 +1,6 @@
 // What a run adds up: tokens, sources and models.
 import type { Source, Usage } from '../contract/index.js';
+import type { Borrowed } from './origins/events.js';
 import type { RunState } from './state.js';
 
 export const NO_USAGE: Usage = { inputTokens: null, outputTokens: null };
@@ -12,7 +13,12 @@ export function plus(usage: Usage, more: Partial<Usage>): Usage {
   };
 }
 
-export function withTokens(state: RunState, tokens: Partial<Usage>): Partial<RunState> {
+/** What a fork or a retry takes from its origin was paid for there. */
+export const spent = (facts: Partial<Usage> & Borrowed): Partial<Usage> =>
+  facts.copied || facts.reused !== undefined ? NO_USAGE : facts;
+
+export function withTokens(state: RunState, facts: Partial<Usage> & Borrowed): Partial<RunState> {
+  const tokens = spent(facts);
   return { ownUsage: plus(state.ownUsage, tokens), usage: plus(state.usage, tokens) };
 }
 

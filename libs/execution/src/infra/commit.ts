@@ -2,7 +2,7 @@ import { EMPTY_HEAD, seal, type Head, type SealedEvent } from '#platform';
 import { turnChange } from '../domain/chats/turns.js';
 import { effectsOf, type SignalEffect } from '../domain/effects.js';
 import type { RunEvent, RunStarted } from '../domain/events.js';
-import { begin } from '../domain/evolve.js';
+import { begin, evolve } from '../domain/evolve.js';
 import type { Graph } from '../domain/graph.js';
 import { hubCallChanges } from '../domain/hub/hub-call.js';
 import { noticeEntries, taskChanges } from '../domain/people/inboxes.js';
@@ -19,6 +19,8 @@ export interface NewRun {
   graph: Graph;
   /** The user's Liferay token, encrypted. */
   sealedToken?: string;
+  /** Of a retry: the events that follow its RunStarted. */
+  past?: RunEvent[];
 }
 
 /** A run as its last commit left it. */
@@ -30,8 +32,9 @@ export interface Position {
   state: RunState;
   /** The size of its events so far. */
   bytes: number;
-  /** Only before the first commit, which stores it. */
+  /** These two only before the first commit, which stores them. */
   sealedToken?: string;
+  past?: RunEvent[];
 }
 
 export interface Change {
@@ -60,8 +63,9 @@ export interface Commit {
   at: number;
 }
 
-export function positionOf({ tenant, id, start, sealedToken }: NewRun): Position {
-  return { tenant, id, epoch: 1, head: EMPTY_HEAD, state: begin(start), bytes: 0, sealedToken };
+export function positionOf({ tenant, id, start, sealedToken, past }: NewRun): Position {
+  const state = past ? past.reduce(evolve, begin(start)) : begin(start);
+  return { tenant, id, epoch: 1, head: EMPTY_HEAD, state, bytes: 0, sealedToken, past };
 }
 
 export function creation({ actor, facts, data }: RunStarted): Record<string, unknown> {
@@ -86,7 +90,7 @@ export function creation({ actor, facts, data }: RunStarted): Record<string, unk
 }
 
 /** Stores the signals that the new state asks for, and takes back the timers that it no longer does. */
-function signalChanges({ id, state: before }: Position, after: RunState): { added: SignalEffect[]; dropped: string[] } {
+function signalChanges(id: string, before: RunState, after: RunState): { added: SignalEffect[]; dropped: string[] } {
   const signalsOf = (state: RunState): SignalEffect[] =>
     effectsOf(id, state).filter((effect) => effect.kind === 'signal');
   const lacking = (from: SignalEffect[], others: SignalEffect[]): SignalEffect[] => {
@@ -107,17 +111,20 @@ export function prepareCommit(before: Position, change: Change): Commit {
   const at = new Date(now).toISOString();
   const name = { tenant, stream: streamOf(id) };
 
+  const news = before.past ? [...before.past, ...change.events] : change.events;
+  const stored = before.past ? begin(state.start) : before.state;
+
   let { head } = before;
   let bytes = 0;
-  const events = (isNew ? [state.start, ...change.events] : change.events).map((event) => {
+  const events = (isNew ? [state.start, ...news] : news).map((event) => {
     const sealed = seal(name, head, event, at);
     head = { seq: sealed.seq, hash: sealed.hash };
     bytes += sizeOf(sealed);
     return sealed;
   });
 
-  const { added, dropped } = signalChanges(before, state);
-  const notices = noticeEntries(change.events, head.seq);
+  const { added, dropped } = signalChanges(id, stored, state);
+  const notices = noticeEntries(news, head.seq);
   const entry = {
     tenant,
     run: id,
@@ -134,10 +141,10 @@ export function prepareCommit(before: Position, change: Change): Commit {
     signals: orNothing(
       added.map(({ run = id, key, delayMs, input }) => ({ run, key, delayMs, input: JSON.stringify(input) })),
     ),
-    marks: orNothing(marksOf(change.events)),
-    tasks: orNothing(taskChanges(before.state, state)),
+    marks: orNothing(marksOf(news)),
+    tasks: orNothing(taskChanges(stored, state)),
     notices: orNothing(notices.map((notice) => ({ ...notice, at }))),
-    hubCalls: orNothing(hubCallChanges(before.state, state)),
+    hubCalls: orNothing(hubCallChanges(stored, state)),
     turn: turnChange(isNew ? undefined : before.state, state),
     sealedToken: before.sealedToken,
     ...(isNew && creation(state.start)),

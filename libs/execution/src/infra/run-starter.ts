@@ -10,7 +10,7 @@ import { ENGINE_REVISION } from '../domain/decide.js';
 import type { RunStarted } from '../domain/events.js';
 import { requireChat } from './chats/chat-rows.js';
 import type { NewRun } from './commit.js';
-import { Plans } from './plans.js';
+import { Plans, type StoredPlan } from './plans.js';
 import { newRunId } from './run-ids.js';
 
 export interface StartRequest {
@@ -20,6 +20,8 @@ export interface StartRequest {
   code: string;
   inputFor: (agent: AgentDefinition | undefined) => JsonObject;
   labels: Record<string, string> | undefined;
+  /** In place of the version in force. */
+  plan?: StoredPlan;
   chat?: string;
   history?: RunStarted['data']['history'];
   idempotency?: RunStarted['data']['idempotency'];
@@ -30,7 +32,7 @@ export interface StartRequest {
   lineage?: Pick<RunStarted['facts'], 'parent' | 'parentNode' | 'parentRunStep' | 'depth' | 'via'>;
 }
 
-interface Startable {
+export interface Startable {
   agent: AgentDefinition | undefined;
   workflow: ReturnType<NonNullable<typeof workflowAccess.signature>>;
 }
@@ -61,13 +63,26 @@ export class RunStarter {
     return { agent, workflow };
   }
 
+  /** The same for a fork or a retry of a run with these facts. A deleted workflow's versions run no more. */
+  async reopen(
+    tenant: string,
+    user: User,
+    { agent, workflow: code, version }: RunStarted['facts'],
+  ): Promise<Startable> {
+    const open = await this.open({ tenant, user, code, kind: agent === undefined ? 'workflow' : 'agent' });
+    if (version < (open.workflow?.since ?? Infinity))
+      throw new RunledgerError('conflict', `The workflow "${code}" has been deleted since this run`);
+    return open;
+  }
+
   async admit(request: StartRequest): Promise<NewRun> {
     const { tenant, user, code, inputFor, labels, history, idempotency, lineage, siteToken: token } = request;
     const { agent, workflow } = await this.open(request);
     const chat = request.chat === undefined ? undefined : await this.chatFor(request, request.chat);
     const input = inputFor(agent);
     requireFittingInput(input, agent);
-    const plan = workflow && (await this.plans.newest(tenant, code, workflow.version, workflow.since));
+    const plan =
+      request.plan ?? (workflow && (await this.plans.newest(tenant, code, workflow.version, workflow.since)));
     if (!plan)
       throw new RunledgerError('conflict', `The workflow "${code}" is stored but not yet in force; try again shortly`);
 

@@ -1,6 +1,17 @@
 import { z } from 'zod';
-import { ByCode, Code, defineEvent, defineQuestion, isObject, JsonObject, Roles, type Finding } from '#kernel';
+import {
+  ByCode,
+  Code,
+  defineEvent,
+  defineQuestion,
+  isObject,
+  JsonObject,
+  Roles,
+  type Caller,
+  type Finding,
+} from '#kernel';
 import type { Plan } from './plan.js';
+import type { WorkflowFile } from './workflows.js';
 
 /** With a workflow's code after it, the name of the stream that holds its events. */
 export const WORKFLOW_STREAM = 'workflow/';
@@ -26,6 +37,18 @@ export type WorkflowRelease = z.infer<typeof WorkflowRelease>;
 export const releaseInForce = defineQuestion<{ tenant: string; code: string }, WorkflowRelease | undefined>(
   'releaseInForce',
 );
+
+export interface PlanChoice {
+  caller: Caller;
+  code: string;
+  /** A number, or by default the draft. */
+  version?: string;
+  /** In place of anything stored. */
+  definition?: WorkflowFile;
+}
+
+/** Throws what publishing would, and stores nothing. */
+export const planToTest = defineQuestion<PlanChoice, Plan>('planToTest');
 
 /** An error for each node that the tenant may not use now, as it is connected to a hub. */
 export const refusedNodes = defineQuestion<{ tenant: string; definition: JsonObject }, Finding[]>('refusedNodes');

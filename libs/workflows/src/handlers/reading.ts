@@ -2,16 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { IsNull, LessThan, MoreThan, Not } from 'typeorm';
 import { builtIn, withBuiltIns } from '#contract/agents';
 import { findUsers } from '#contract/identity';
-import {
-  distinct,
-  invalid,
-  toPage,
-  type Caller,
-  type InputOf,
-  type JsonObject,
-  type Page,
-  type PageRequest,
-} from '#kernel';
+import { distinct, toPage, type Caller, type InputOf, type Page, type PageRequest } from '#kernel';
 import { Answers, Database, Handles, Questions } from '#platform';
 import {
   exportWorkflow,
@@ -23,7 +14,6 @@ import {
   workflowAccess,
   workflowOfAgent,
   type ByVersion,
-  type Plan,
   type PlanOutline,
   type Workflow,
   type WorkflowAccess,
@@ -33,10 +23,10 @@ import {
   type WorkflowVersion,
 } from '../contract/index.js';
 import { builtInHistory, builtInSummary } from '../domain/built-in.js';
-import { compile } from '../domain/compile.js';
 import { exportAs } from '../domain/formats/export.js';
 import { Versions, Workflows, type VersionRow, type WorkflowRow } from '../infra/entities.js';
 import { readInForce, readWorkflow, requireWorkflow } from '../infra/stored-workflows.js';
+import { planOfDraft } from './test-plans.js';
 
 function summary({ code, version, since, draftRevision, updatedAt }: WorkflowRow): WorkflowSummary {
   return {
@@ -46,13 +36,6 @@ function summary({ code, version, since, draftRevision, updatedAt }: WorkflowRow
     builtIn: false,
     updatedAt: updatedAt.toISOString(),
   };
-}
-
-/** The agent bears on warnings alone, so it is not asked for. */
-function planOfDraft(definition: JsonObject): Plan {
-  const { release, errors } = compile(definition, undefined);
-  if (!release) throw invalid(errors);
-  return release.plan;
 }
 
 @Injectable()

@@ -1,5 +1,5 @@
 import { seenBy, stepOf, withStep, type RunState } from '../state.js';
-import { plus, withModels, withSources } from '../totals.js';
+import { plus, spent, withModels, withSources } from '../totals.js';
 import type { HubInput, HubRequested } from './events.js';
 import { afterReport, requested } from './hub-call.js';
 
@@ -22,7 +22,7 @@ export function afterHub(state: RunState, event: HubRequested | HubInput, seq: n
         ...withStep(state, { ...step, results: [{ ...event, seq }] }),
         ...withSources(state, event.data.sources),
         ...withModels(state, event.data.models),
-        usage: plus(state.usage, event.facts),
+        usage: plus(state.usage, spent(event.facts)),
       };
   }
 }

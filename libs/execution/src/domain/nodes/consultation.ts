@@ -1,6 +1,6 @@
 import type { Passage } from '#contract/retrieval';
 import type { Message, ModelRequest, Request, TurnRef } from '../events.js';
-import { resultOf, type Result, type Step } from '../state.js';
+import { chatSeenBy, resultOf, type Result, type Step } from '../state.js';
 import { Composition, type Part } from '../text.js';
 import type { StepContext } from './executor.js';
 import { substitute } from './substitution.js';
@@ -65,7 +65,7 @@ export function consult({ node, state, step }: Context, tools?: ModelRequest<Par
   const retriever = rag?.contentRetriever;
   const library = retriever?.key === LIBRARY_KEY ? { blueprint: retriever.blueprintExternalReferenceCode } : null;
   const { dataSources = [] } = state.start.data;
-  const chat = state.turn?.chat;
+  const chat = chatSeenBy(state);
   if (chat !== undefined && step.parent === undefined && !resultOf(step, 'HistoryLoaded'))
     return { type: 'HistoryRequested', data: { chat } };
   const found = resultOf(step, 'SearchCompleted');

@@ -5,7 +5,7 @@ import { continuing, converse, isTurn, type Reply } from '../agents/loop.js';
 import { modelOf, mostSubagents, mostTurns, schemaOf, streams } from '../agents/settings.js';
 import type { Message, ModelRequest, Request } from '../events.js';
 import { argumentOf, textArgument } from '../params.js';
-import { resultOf } from '../state.js';
+import { chatSeenBy, resultOf } from '../state.js';
 import type { Part } from '../text.js';
 import { partsOf, referenced } from '../values.js';
 import { givenHistory, historyOf } from './consultation.js';
@@ -16,7 +16,7 @@ type Context = StepContext<'deep-agent' | 'subagent'>;
 const STRUCTURE_TRIES = 3;
 
 const chatOf = ({ state, step }: Context): string | undefined =>
-  step.parent === undefined ? (textArgument(step, 'session_id') ?? state.turn?.chat) : undefined;
+  step.parent === undefined ? (textArgument(step, 'session_id') ?? chatSeenBy(state)) : undefined;
 
 function firstRequest(context: Context, tools: ModelRequest<Part[]>['tools']): Request {
   const { step } = context;

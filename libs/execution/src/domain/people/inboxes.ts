@@ -41,8 +41,10 @@ export function taskChanges(before: RunState, after: RunState): TaskEntry[] {
 
 /** Of events that end at this sequence number. */
 export function noticeEntries(events: readonly RunEvent[], lastSeq: number): NoticeEntry[] {
+  // What a retry has copied was told when it first happened.
+  const copied = events.findLastIndex(({ type }) => type === 'RunRetried');
   return events.flatMap(({ type, facts }, index) => {
-    if (type !== 'NotificationIssued') return [];
+    if (type !== 'NotificationIssued' || index < copied) return [];
     const keys = facts.channels.includes('inbox') ? keysOf(facts) : [];
     return {
       seq: lastSeq - events.length + index + 1,

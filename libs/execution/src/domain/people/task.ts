@@ -45,7 +45,11 @@ function refuseStranger({ assignees, claimedBy }: Task, user: Member): Runledger
     : new RunledgerError('conflict', 'Someone else has claimed the task');
 }
 
-function refuseAnswer({ opened: { data } }: Task, transition: string, names: string[]): RunledgerError | undefined {
+export function refuseAnswer(
+  { opened: { data } }: Task,
+  transition: string,
+  names: string[],
+): RunledgerError | undefined {
   const listed = (items: string[]): string => items.map((item) => JSON.stringify(item)).join(', ');
   const findings = names
     .filter((name) => !data.outputVariables.includes(name))

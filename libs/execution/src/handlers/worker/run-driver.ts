@@ -166,6 +166,7 @@ export class RunDriver {
     }
     this.performing.delete(call.key);
     this.deliveries.push({ input: outcomeEvent(call, performed.outcome), child: performed.child, performed: true });
+    if (performed.end) this.deliveries.push({ input: performed.end });
     this.bell.ring();
   }
 
@@ -186,7 +187,7 @@ export class RunDriver {
   /** Undefined if nothing went out, because the lease had run out by then. */
   private async attempt(call: CallEffect, signal: AbortSignal): Promise<Performed | undefined> {
     const { tenant, id: run, state } = this.position;
-    const idempotencyKey = `${run}.${call.step}.${call.index}`;
+    const idempotencyKey = `${state.start.facts.keysOf ?? run}.${call.step}.${call.index}`;
     // Decided once: a call that has begun may follow its redirects.
     const verdict: { sent?: boolean } = {};
     const maySend = (): boolean => (verdict.sent ??= this.isSurelyOurs());

@@ -12,6 +12,8 @@ import type { NewRun } from '../commit.js';
 import { Deltas } from '../deltas.js';
 import { McpCaller } from '../mcp/mcp-caller.js';
 import { Models } from '../models/models.js';
+import { Retries } from '../origins/retries.js';
+import { Reuse, type Reused } from '../origins/reuse.js';
 import { RunStarter } from '../run-starter.js';
 import { SiteTokens } from '../site-tokens.js';
 import type { Attempt } from './attempt.js';
@@ -20,8 +22,7 @@ import { HttpCaller } from './http-caller.js';
 const PAUSE_MS = 500;
 const PATIENCE_MS = 10 * 60 * 1000;
 
-export interface Performed {
-  outcome: Outcome;
+export interface Performed extends Reused {
   /** A child run, to be stored in the same commit as the outcome. */
   child?: NewRun;
 }
@@ -35,6 +36,8 @@ export class Performer {
     private readonly mcp: McpCaller,
     private readonly models: Models,
     private readonly starter: RunStarter,
+    private readonly reuse: Reuse,
+    private readonly retries: Retries,
     private readonly siteTokens: SiteTokens,
     private readonly history: ChatHistory,
     private readonly deltas: Deltas,
@@ -45,7 +48,8 @@ export class Performer {
     const deadline = performance.now() + PATIENCE_MS;
     for (;;) {
       try {
-        return await this.dispatch(call, attempt);
+        const reused = attempt.state.start.data.fork && (await this.reuse.of(call, attempt));
+        return reused ?? (await this.dispatch(call, attempt));
       } catch (error) {
         // Our own database is only asked before anything goes out, so waiting for it repeats nothing.
         if (!isUnavailable(error) || attempt.signal.aborted || performance.now() > deadline) {
@@ -132,22 +136,27 @@ export class Performer {
     const user = await this.questions.ask(currentUser, { tenant, id: actor });
     if (!user) return { outcome: failed('user-deleted', "The run's user has been deleted") };
 
-    const child = await this.starter.admit({
-      tenant,
-      user,
-      kind: 'agent',
-      code,
-      inputFor: (agent) => {
-        const values =
-          inputs?.map(({ name, text }) => [name, text] as const) ??
-          [...seenBy(state, step).variables].map(([name, { value }]) => [name, value] as const);
-        return Object.fromEntries(values.filter(([name]) => agent?.inputVariables.includes(name)));
-      },
-      labels: data.labels,
-      site: data.site,
-      siteToken: await this.siteTokens.of(attempt),
-      lineage: { parent: run, parentNode: node, parentRunStep: step, depth },
-    });
-    return { outcome: { type: 'ChildStarted', facts: { child: child.id } }, child };
+    const lineage = { parent: run, parentNode: node, parentRunStep: step, depth };
+    const common = { tenant, user, lineage, siteToken: await this.siteTokens.of(attempt) };
+    const earlier = state.steps.get(step)?.resumes;
+    const child = earlier
+      ? await this.retries.admit({ ...common, run: earlier })
+      : await this.starter.admit({
+          ...common,
+          kind: 'agent',
+          code,
+          inputFor: (agent) => {
+            const values =
+              inputs?.map(({ name, text }) => [name, text] as const) ??
+              [...seenBy(state, step).variables].map(([name, { value }]) => [name, value] as const);
+            return Object.fromEntries(values.filter(([name]) => agent?.inputVariables.includes(name)));
+          },
+          labels: data.labels,
+          site: data.site,
+        });
+    return {
+      outcome: { type: 'ChildStarted', facts: { child: child.id, inputs: Object.keys(child.start.data.input) } },
+      child,
+    };
   }
 }

@@ -48,10 +48,14 @@ const BYTES_PER_TOKEN = 3;
 /** What servers have refused lately. Each tenant learns for itself, since its requests shape the refusals. */
 const refusals = new LRUCache<string, true>({ max: 10_000, ttl: 60 * 60 * 1000 });
 
-function overflow({ contextWindow, maxTokens = 0 }: ModelServer, { messages, tools }: Request): Failed | undefined {
-  if (!contextWindow) return undefined;
+export function estimatedTokens({ messages, tools }: Request): number {
   const sent = JSON.stringify([messages.map(({ echo: _opaque, ...message }) => message), tools]);
-  const tokens = Math.ceil(Buffer.byteLength(sent) / BYTES_PER_TOKEN);
+  return Math.ceil(Buffer.byteLength(sent) / BYTES_PER_TOKEN);
+}
+
+function overflow({ contextWindow, maxTokens = 0 }: ModelServer, request: Request): Failed | undefined {
+  if (!contextWindow) return undefined;
+  const tokens = estimatedTokens(request);
   if (tokens + maxTokens <= contextWindow) return undefined;
   const size = `about ${tokens} tokens${maxTokens ? `, with ${maxTokens} for the reply,` : ''}`;
   return failed(WINDOW_EXCEEDED, `A request of ${size} does not fit the model's window of ${contextWindow}`);

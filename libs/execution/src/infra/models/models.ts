@@ -7,11 +7,16 @@ import { NodeFailure } from '../../domain/failure.js';
 import { OFFLINE_MODEL, offlineReply } from '../../domain/offline-model.js';
 import type { Attempt } from '../effects/attempt.js';
 import { tokensOf } from './dialect.js';
-import { callModel } from './model-call.js';
+import type { Sending } from './exchange.js';
+import type { Failed } from './faults.js';
+import { callModel, type ModelServer, type Replied } from './model-call.js';
 import { ModelServers } from './model-servers.js';
 import { Painter } from './painter.js';
 
-function asOutcome(error: unknown): Outcome {
+/** For a capped call to a server that has no cap of its own. Servers refuse one above what their model can give. */
+const USUAL_MAX_TOKENS = 4096;
+
+function asOutcome(error: unknown): Failed {
   if (error instanceof NodeFailure) return failed(error.code, error.message);
   throw error;
 }
@@ -32,8 +37,32 @@ export class Models {
       log.info('OPENAI_MODEL is not set: the built-in model "offline" answers, by quoting passages');
   }
 
-  complete(request: ModelRequest<string>, passages: readonly Passage[], attempt: Attempt): Promise<Outcome> {
-    return this.reply(request, passages, attempt).catch(asOutcome);
+  async complete(request: ModelRequest<string>, passages: readonly Passage[], attempt: Attempt): Promise<Outcome> {
+    try {
+      const [outcome, server] = await this.reply(request, passages, attempt);
+      if (outcome.type !== 'ModelReplied') return outcome;
+      const { pictures, ...replied } = outcome;
+      return server && pictures.length > 0 ? await this.painter.keep(pictures, replied, server, attempt) : replied;
+    } catch (error) {
+      return asOutcome(error);
+    }
+  }
+
+  /** For no run: the reply has at most so many tokens, and its pictures are dropped. */
+  async tryOut(
+    request: ModelRequest<string>,
+    passages: readonly Passage[],
+    sending: Sending,
+    most: number,
+  ): Promise<Omit<Replied, 'pictures'> | Failed> {
+    try {
+      const [outcome] = await this.reply(request, passages, sending, most);
+      return outcome.type === 'ModelReplied'
+        ? { type: outcome.type, facts: outcome.facts, data: outcome.data }
+        : outcome;
+    } catch (error) {
+      return asOutcome(error);
+    }
   }
 
   /** `step` is that of the image tool. */
@@ -44,21 +73,25 @@ export class Models {
     return this.painter.paint(description, model, attempt).catch(asOutcome);
   }
 
-  private async reply(request: ModelRequest<string>, passages: readonly Passage[], attempt: Attempt): Promise<Outcome> {
+  private async reply(
+    request: ModelRequest<string>,
+    passages: readonly Passage[],
+    sending: Sending,
+    most?: number,
+  ): Promise<[Replied | Failed, ModelServer?]> {
     const model = request.model ?? this.defaultModel;
     if (model === OFFLINE_MODEL)
-      return { type: 'ModelReplied', facts: tokensOf(), data: offlineReply(request, passages) };
+      return [{ type: 'ModelReplied', facts: tokensOf(), data: offlineReply(request, passages), pictures: [] }];
 
     // The default model is the operator's, whatever a tenant calls its providers.
-    const own = await this.servers.named(attempt.tenant, request.model);
+    const own = await this.servers.named(sending.tenant, request.model);
     const { server, name } = own ?? { server: this.servers.installation, name: model };
     if (!server) {
       const cause = 'no provider of the tenant serves it, and neither OPENAI_BASE_URL nor OPENAI_API_KEY is set';
-      return failed('model-not-configured', `It asks for the model "${model}", but ${cause}`);
+      return [failed('model-not-configured', `It asks for the model "${model}", but ${cause}`)];
     }
-    const outcome = await callModel(server, name, request, attempt);
-    if (outcome.type !== 'ModelReplied') return outcome;
-    const { pictures, ...replied } = outcome;
-    return pictures.length > 0 ? this.painter.keep(pictures, replied, server, attempt) : replied;
+    const capped =
+      most === undefined ? server : { ...server, maxTokens: Math.min(server.maxTokens ?? USUAL_MAX_TOKENS, most) };
+    return [await callModel(capped, name, request, sending), server];
   }
 }

@@ -1,0 +1,133 @@
+import { Injectable } from '@nestjs/common';
+import { currentUser } from '#contract/identity';
+import { actsAs, RunledgerError, type Caller, type InputOf } from '#kernel';
+import { Database, Handles, Questions } from '#platform';
+import { forkRun, retryRun, type Run } from '../../contract/index.js';
+import type { RunStarted } from '../../domain/events.js';
+import { planFork } from '../../domain/origins/fork.js';
+import { recordingOf } from '../../domain/origins/recording.js';
+import { chatSeenBy } from '../../domain/state.js';
+import type { NewRun } from '../../infra/commit.js';
+import { Origins } from '../../infra/origins/origins.js';
+import { Retries } from '../../infra/origins/retries.js';
+import { Plans, type StoredPlan } from '../../infra/plans.js';
+import { RunStarter, type Startable } from '../../infra/run-starter.js';
+import { RunCommands } from '../runs/run-commands.js';
+import { RunReader } from '../runs/run-reader.js';
+import { Worker } from '../worker/worker.js';
+
+/** New runs that are made from an earlier one. */
+@Injectable()
+export class Forks {
+  constructor(
+    private readonly db: Database,
+    private readonly questions: Questions,
+    private readonly reader: RunReader,
+    private readonly commands: RunCommands,
+    private readonly origins: Origins,
+    private readonly retries: Retries,
+    private readonly starter: RunStarter,
+    private readonly plans: Plans,
+    private readonly worker: Worker,
+  ) {}
+
+  @Handles(forkRun)
+  async fork(caller: Caller, request: InputOf<typeof forkRun>, gone: AbortSignal): Promise<Run> {
+    const { tenant, user } = caller;
+    const { id, userId } = await this.reader.require(caller, request.id, forkRun.name);
+    if (userId !== user.id) throw new RunledgerError('forbidden', 'Only its own user may fork a run');
+    const origin = recordingOf(await this.origins.read(tenant, id));
+    const { facts, data } = origin.state.start;
+    const open = await this.starter.reopen(tenant, user, facts);
+    const plan = await this.planFor(caller, facts, open, request.version);
+    const otherVersion = plan.digest !== facts.planDigest;
+    const { node, input, terms, reusable } = planFork(plan.graph, origin, {
+      ...request,
+      otherVersion,
+      declared: open.agent?.inputVariables,
+    });
+    await this.origins.requireReadable(tenant, user, reusable);
+
+    const run = await this.starter.admit({
+      tenant,
+      user,
+      kind: open.agent ? 'agent' : 'workflow',
+      code: facts.workflow,
+      plan,
+      inputFor: () => input,
+      labels: data.labels,
+      history: data.history,
+      siteToken: request.onBehalfOf,
+    });
+    Object.assign(run.start.facts, { forkOf: id, forkNode: node, recalls: chatSeenBy(origin.state) });
+    run.start.data.fork = terms;
+    return this.begin(run, id, request.wait, gone);
+  }
+
+  @Handles(retryRun)
+  async retry(
+    caller: Caller,
+    { id: named, wait, onBehalfOf }: InputOf<typeof retryRun>,
+    gone: AbortSignal,
+  ): Promise<Run> {
+    const { tenant } = caller;
+    const { id, userId, status, parent } = await this.reader.require(caller, named, retryRun.name);
+    const isOwn = userId === caller.user.id;
+    if (!isOwn && !actsAs(caller.user, 'admin'))
+      throw new RunledgerError('forbidden', 'Only its user or an admin may retry a run');
+    if (status !== 'failed')
+      throw new RunledgerError('conflict', `Only a failed run can be retried, and this one is ${status}`);
+    if (parent)
+      throw new RunledgerError(
+        'conflict',
+        `This is a child of the run ${parent}, and goes on when that one is retried`,
+      );
+    const user = await this.questions.ask(currentUser, { tenant, id: userId });
+    if (!user) throw new RunledgerError('conflict', "The run's user has been deleted");
+    // An admin's token for the site is not the user's.
+    const siteToken = isOwn ? onBehalfOf : undefined;
+    return this.begin(
+      await this.retries.admit({ tenant, run: id, user, askedBy: caller.user.id, siteToken }),
+      id,
+      wait,
+      gone,
+    );
+  }
+
+  /** An older version may lack a check that was added since, so only builders choose freely. */
+  private async planFor(
+    { tenant, user }: Caller,
+    facts: RunStarted['facts'],
+    { workflow }: Startable,
+    version = facts.version,
+  ): Promise<StoredPlan> {
+    const isOwn = version === facts.version;
+    const exists = workflow !== undefined && version >= workflow.since && version <= workflow.version;
+    const plan = isOwn
+      ? await this.plans.pinned(tenant, facts)
+      : exists
+        ? await this.plans.newest(tenant, facts.workflow, version, version)
+        : undefined;
+    if (isOwn && plan?.digest !== facts.planDigest)
+      throw new RunledgerError('tampered', 'The plan that the run started with is changed or missing');
+    if (!plan) throw new RunledgerError('not-found', `The workflow "${facts.workflow}" has no version ${version}`);
+    if (!isOwn && version !== workflow?.version && !actsAs(user, 'builder'))
+      throw new RunledgerError(
+        'forbidden',
+        "A version other than the run's own or the one in force needs the role builder or admin",
+      );
+    return plan;
+  }
+
+  private async begin(run: NewRun, origin: string, seconds: number, gone: AbortSignal): Promise<Run> {
+    const { tenant, id } = run;
+    if (await this.worker.submit(run)) return this.commands.waitFor(tenant, id, { seconds }, gone);
+    const sql = 'SELECT id FROM execution.runs WHERE tenant = $1 AND origin = $2 AND retries';
+    const [earlier] = run.past
+      ? await this.db.inTenant({ tenant }, (tx) => tx.query<{ id: string }>(sql, [tenant, origin]))
+      : [];
+    throw earlier
+      ? new RunledgerError('conflict', `The run has been retried already, as ${earlier.id}`)
+      : new RunledgerError('erased', 'The run has been erased');
+  }
+}
