@@ -192,7 +192,7 @@ describe('a backtest', () => {
     expect(backtest(withTool('https://a.example'), origin).outcome).toBe('same');
     expect(backtest(withTool('https://b.example'), origin)).toMatchObject({
       outcome: 'diverged',
-      request: { node: 'look', was: { url: 'https://a.example/' }, now: { url: 'https://b.example/' } },
+      request: { node: 'look', was: { url: 'https://a.example' }, now: { url: 'https://b.example' } },
     });
   });
 
