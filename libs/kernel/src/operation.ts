@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import { z } from 'zod';
 import type { Caller, Operator, Principal } from './caller.js';
 import type { OperatorPermission, Permission } from './permissions.js';
 
@@ -19,6 +19,17 @@ export interface Frame {
   data: string;
 }
 
+/** The output of an operation whose route is a download. REST sends the text alone. */
+export const TextFile = z.object({ name: z.string(), mediaType: z.string(), text: z.string() }).meta({ id: 'TextFile' });
+export type TextFile = z.infer<typeof TextFile>;
+
+/** What the handler of a download gives. A failure after the first piece can only cut the connection. */
+export interface Download extends Omit<TextFile, 'text'> {
+  pieces: Iterable<string> | AsyncIterable<string>;
+  /** What a browser may do with it, as a Content-Security-Policy. By default, nothing. */
+  policy?: string;
+}
+
 export interface Route {
   method: 'GET' | 'POST' | 'PUT' | 'DELETE';
   /** With `{field}` for each path parameter. */
@@ -31,6 +42,8 @@ export interface Route {
   foreign?: { field: string; recognises: (body: unknown) => boolean };
   /** Its output has a picture's `mediaType` and `base64`, and is sent as that picture. */
   picture?: true;
+  /** Its output is a `TextFile` of one of these media types, which is sent as it is made. */
+  download?: readonly string[];
   /** The output field that is sent as the ETag. */
   etag?: string;
   /** The input field that takes the whole body as bytes. The other fields then stand in the query string. */
@@ -67,7 +80,9 @@ type ResultOf<O extends Operation> = O['kind'] extends 'subscription'
   ? AsyncIterable<OutputOf<O>>
   : O['kind'] extends 'relation'
     ? OutputOf<O>[]
-    : OutputOf<O>;
+    : O extends { http: { download: readonly string[] } }
+      ? Download
+      : OutputOf<O>;
 
 /** `gone` aborts when the client stops waiting. */
 export type Handler<O extends Operation> = (

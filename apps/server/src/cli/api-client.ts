@@ -31,6 +31,16 @@ export class ApiClient {
     })) as Answer;
   }
 
+  /** A file's bytes as they come. It throws if they break off. */
+  async *download(path: string): AsyncGenerator<Uint8Array> {
+    const { body } = await this.send('GET', path);
+    try {
+      yield* body ?? [];
+    } catch (error) {
+      throw new CommandError(`The download from ${this.url} broke off: ${messageOf(error)}`);
+    }
+  }
+
   /** A run's events until its last. */
   async *follow(run: string): AsyncGenerator<RunEventView> {
     for await (const { event } of this.stream(run, 'events')) if (event) yield event;

@@ -1,5 +1,5 @@
 import { Kind, type DocumentNode, type SelectionSetNode } from 'graphql';
-import { LIMITS, RunledgerError } from '#kernel';
+import { LIMITS, RunledgerError, type Download, type TextFile } from '#kernel';
 
 /** What a value costs at the least, so that very many small ones add up too. */
 const CHARACTERS_PER_VALUE = 32;
@@ -25,10 +25,22 @@ export function requireFewFields({ definitions }: DocumentNode): void {
 export class Budget {
   private operations = 0;
   private characters = 0;
+  private gathered = 0;
 
   spendOperation(): void {
     if (++this.operations > LIMITS.graphqlOperations)
       throw tooLarge(`The query needs more than ${LIMITS.graphqlOperations} operations`);
+  }
+
+  /** GraphQL cannot stream, so a download is held whole. All of a request's share one bound. */
+  async gather({ name, mediaType, pieces }: Download): Promise<TextFile> {
+    let text = '';
+    for await (const piece of pieces) {
+      if ((this.gathered += piece.length) > LIMITS.graphqlReplyLength)
+        throw tooLarge(`The reply would be longer than ${LIMITS.graphqlReplyLength} characters`);
+      text += piece;
+    }
+    return { name, mediaType, text };
   }
 
   spendValue(value: unknown, isJson: boolean): void {

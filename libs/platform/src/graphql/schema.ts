@@ -7,7 +7,7 @@ import {
   type GraphQLFieldConfig,
   type GraphQLOutputType,
 } from 'graphql';
-import type { Operation, Principal, Relation } from '#kernel';
+import type { Download, Operation, Principal, Relation } from '#kernel';
 import type { Dispatcher } from '../dispatch/dispatcher.js';
 import { Budget } from './cost.js';
 import { capitalised, TypeDeriver } from './types.js';
@@ -66,7 +66,7 @@ class SchemaBuilder {
       context.principal = context.loaders = undefined;
       context.pending ||= !inForce;
     }
-    return output;
+    return operation.kind !== 'relation' && operation.http.download ? context.budget.gather(output as Download) : output;
   }
 
   private field(operation: Operation): Field {

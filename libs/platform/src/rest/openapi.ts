@@ -55,14 +55,15 @@ function requestBody(fields: InputField[], xml?: true): object | undefined {
 }
 
 function describe(operation: RoutedOperation, stream: RoutedOperation | undefined, components: Components): object {
-  const { upload, xml, file, picture } = operation.http;
+  const { upload, xml, file, picture, download } = operation.http;
   const fields = (upload ? uploadParameters(operation) : inputLayout(operation)).map((field) =>
     components.ofInput(field),
   );
   const streamHeaders =
     stream && stream !== operation ? inputLayout(stream).filter((field) => field.place === 'header') : [];
+  const files = download && Object.fromEntries(download.map((type) => [type, { schema: { type: 'string' } }]));
   const json =
-    stream === operation ? undefined : { 'application/json': { schema: components.refer(operation.output) } };
+    stream === operation || files ? undefined : { 'application/json': { schema: components.refer(operation.output) } };
   const live = stream && { 'text/event-stream': { schema: { type: 'string', description: stream.summary } } };
   return {
     operationId: operation.name,
@@ -74,7 +75,7 @@ function describe(operation: RoutedOperation, stream: RoutedOperation | undefine
     responses: {
       200: {
         description: 'Done',
-        content: picture ? { 'image/*': {} } : { ...json, ...live, ...(xml && !file && XML) },
+        content: picture ? { 'image/*': {} } : { ...json, ...files, ...live, ...(xml && !file && XML) },
       },
       202: operation.kind === 'command' ? { description: 'Stored, but not yet in force', content: json } : undefined,
       default: {

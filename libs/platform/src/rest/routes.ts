@@ -1,6 +1,7 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { authorise, isObject, type Principal, type RoutedOperation } from '#kernel';
+import { authorise, isObject, type Download, type Principal, type RoutedOperation } from '#kernel';
 import type { Dispatcher } from '../dispatch/dispatcher.js';
+import { sendDownload } from './download.js';
 import { sendEventStream } from './event-stream.js';
 import { inputReader } from './request-input.js';
 import { UPLOAD_OPTIONS, uploadReader } from './upload.js';
@@ -45,7 +46,7 @@ function addRoute(
   operation: RoutedOperation,
   stream: RoutedOperation | undefined,
 ): void {
-  const { method, path, etag, upload, xml, picture } = operation.http;
+  const { method, path, etag, upload, xml, picture, download } = operation.http;
   const readInput = upload ? uploadReader(operation, upload) : inputReader(operation);
   const live = stream && { operation: stream, readInput: inputReader(stream) };
 
@@ -74,6 +75,7 @@ function addRoute(
       const version = etag && isObject(output) ? output[etag] : undefined;
       if (typeof version === 'number') reply.header('etag', `"${version}"`);
       if (xml && typeof output === 'string') return reply.type('application/xml; charset=utf-8').send(output);
+      if (download) return sendDownload(reply, output as Download, dispatcher);
       if (picture) return sendPicture(reply, output as Picture);
       return reply
         .status(inForce ? 200 : 202)
