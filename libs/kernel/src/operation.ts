@@ -20,7 +20,9 @@ export interface Frame {
 }
 
 /** The output of an operation whose route is a download. REST sends the text alone. */
-export const TextFile = z.object({ name: z.string(), mediaType: z.string(), text: z.string() }).meta({ id: 'TextFile' });
+export const TextFile = z
+  .object({ name: z.string(), mediaType: z.string(), text: z.string() })
+  .meta({ id: 'TextFile' });
 export type TextFile = z.infer<typeof TextFile>;
 
 /** What the handler of a download gives. A failure after the first piece can only cut the connection. */

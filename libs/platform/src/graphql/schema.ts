@@ -66,7 +66,9 @@ class SchemaBuilder {
       context.principal = context.loaders = undefined;
       context.pending ||= !inForce;
     }
-    return operation.kind !== 'relation' && operation.http.download ? context.budget.gather(output as Download) : output;
+    return operation.kind !== 'relation' && operation.http.download
+      ? context.budget.gather(output as Download)
+      : output;
   }
 
   private field(operation: Operation): Field {
