@@ -68,15 +68,17 @@ export class Platform1798156800001 extends SqlMigration {
 
     ${spanningFunction(
       'platform.take_outbox',
-      '(relay uuid, most int) RETURNS TABLE (id bigint, lines text)',
+      '(relay uuid, most int) RETURNS TABLE (id bigint, lines text, generation float8)',
       `BEGIN
         IF NOT EXISTS (SELECT FROM platform.outbox) THEN RETURN; END IF;
+        generation := platform.generation();
+        IF generation IS NULL THEN RETURN; END IF;
         -- The lease only spares repeats. Two relays keep each stream's order too: both send from the oldest row on.
         UPDATE platform.relays SET holder = relay, until = now() + interval '3 seconds'
         WHERE shard = 0 AND (holder = relay OR until < now());
         IF NOT FOUND THEN RETURN; END IF;
         RETURN QUERY
-          SELECT id, lines FROM (
+          SELECT id, lines, generation FROM (
             SELECT id, lines, sum(octet_length(lines)) OVER (ORDER BY id) - octet_length(lines) AS bytes_before
             FROM (SELECT id, lines FROM platform.outbox ORDER BY id LIMIT most) oldest
           ) sized WHERE bytes_before < 8000000 ORDER BY id;

@@ -75,6 +75,7 @@ export class Leases1798156800008 extends SqlMigration {
       `(worker uuid, most int, known_revision int, suspect_counts int[], suspects boolean)
        RETURNS TABLE (tenant uuid, id uuid, epoch int, crashes int)`,
       `BEGIN
+        IF platform.is_paused() THEN RETURN; END IF;
         RETURN QUERY
         WITH RECURSIVE waiting (tenant) AS (
           (SELECT tenant FROM execution.runs WHERE queued_at IS NOT NULL ORDER BY tenant, queued_at LIMIT 1)
@@ -105,14 +106,21 @@ export class Leases1798156800008 extends SqlMigration {
     ALTER FUNCTION execution.claim_runs SET enable_hashjoin = off SET enable_mergejoin = off;
 
     -- A cancellation or a time-out performs no effect, so it waits neither for a slot nor for a suspect's trial.
+    -- In a pause only a run that is being cancelled is taken: for the request, and for the ends of its children.
     ${spanningFunction(
       'execution.claim_signalled',
       `(worker uuid, most int, known_revision int)
        RETURNS TABLE (tenant uuid, id uuid, epoch int, crashes int)`,
-      `BEGIN
+      `DECLARE paused CONSTANT boolean := platform.is_paused();
+      BEGIN
         RETURN QUERY
         WITH locked AS MATERIALIZED (
-          SELECT l.tenant, l.id FROM (SELECT DISTINCT tenant, run FROM execution.signals WHERE due_at <= now()) s, LATERAL (
+          SELECT l.tenant, l.id FROM (
+            SELECT DISTINCT tenant, run FROM execution.signals g
+            WHERE due_at <= now() AND (NOT paused OR key = 'cancel' OR (key LIKE 'child/%' AND (
+              SELECT true FROM execution.events e WHERE e.tenant = g.tenant AND e.run = g.run AND type = 'CancelRequested' LIMIT 1
+            )))
+          ) s, LATERAL (
             SELECT r.tenant, r.id FROM execution.runs r
             WHERE r.tenant = s.tenant AND r.id = s.run AND r.owner IS NULL AND r.ended_at IS NULL
               AND r.revision <= known_revision

@@ -63,6 +63,7 @@ export class Crawls1798156800011 extends SqlMigration {
       `(seconds float8, held uuid[], per_tenant int, most_crashes int)
        RETURNS TABLE (tenant uuid, source text, claim uuid, crashes int)`,
       `BEGIN
+        IF platform.is_paused() THEN RETURN; END IF;
         RETURN QUERY
         WITH chosen AS MATERIALIZED (
           SELECT tenant, source, crashes + (claim IS NOT NULL)::int AS crashes FROM retrieval.crawls

@@ -33,6 +33,7 @@ export class Vectors1798156800013 extends SqlMigration {
       '(model text, most int, seconds float8) RETURNS TABLE (tenant uuid, id bigint)',
       `DECLARE due record;
       BEGIN
+        IF platform.is_paused() THEN RETURN; END IF;
         FOR due IN
           WITH lesser AS (
             SELECT tenant, id FROM retrieval.entries WHERE embedded_with < model AND embed_after <= now()

@@ -77,6 +77,7 @@ export class Inboxes1798156800014 extends SqlMigration {
       'execution.claim_mail',
       '(seconds float8) RETURNS TABLE (tenant uuid, run uuid, seq int, tries int, done text[])',
       `BEGIN
+        IF platform.is_paused() THEN RETURN; END IF;
         RETURN QUERY UPDATE execution.mail SET due_at = now() + seconds * interval '1 second'
         WHERE ctid = (SELECT ctid FROM execution.mail WHERE due_at <= now() ORDER BY due_at LIMIT 1 FOR UPDATE SKIP LOCKED)
         RETURNING tenant, run, seq, tries, done;

@@ -80,6 +80,7 @@ export class Hub1798156800016 extends SqlMigration {
       `(worker uuid, most int, seconds float8, busy_tenants uuid[])
        RETURNS TABLE (tenant uuid, run uuid, step int, call text, instance text, status text, turn int, "ageMs" float8)`,
       `BEGIN
+        IF platform.is_paused() THEN RETURN; END IF;
         UPDATE execution.hub_calls SET owner = NULL, due_at = now() WHERE ctid = ANY (ARRAY(
           SELECT ctid FROM execution.hub_calls
           WHERE owner IS NOT NULL AND owner <> ALL (ARRAY(SELECT id FROM execution.workers) || worker)

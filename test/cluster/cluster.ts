@@ -1,5 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
+import { Kafka, logLevel } from 'kafkajs';
+import pg from 'pg';
 import { Client } from '../support/client.js';
 import { eventually } from '../support/eventually.js';
 import { Server } from '../support/server.js';
@@ -18,6 +20,17 @@ export async function whileDown(service: 'kafka' | 'postgres', work: () => Promi
   } finally {
     await fetch(`${SERVICES.control}/${service}/start`);
   }
+}
+
+/** Has the consumers, which must have stopped, read their topics again from the start. */
+export async function rewindGroups(prefix: string, topicOf: Record<string, string>) {
+  const admin = new Kafka({ brokers: SERVICES.brokers.split(','), logLevel: logLevel.NOTHING }).admin();
+  await admin.connect();
+  for (const [consumer, topic] of Object.entries(topicOf)) {
+    const place = { groupId: `${prefix}.${consumer}`, topic: `${prefix}.${topic}` };
+    await eventually(() => admin.resetOffsets({ ...place, earliest: true }));
+  }
+  await admin.disconnect();
 }
 
 export const readiness = async (server: Server) => (await server.operator.send('GET', '/readyz')).body;
@@ -56,6 +69,14 @@ export class Cluster {
     const [rows] = await this.store.sql(script);
     if (typeof rows === 'string') throw new Error(rows);
     return rows;
+  }
+
+  /** Gives the function that releases it. */
+  async holdLock(statement: string) {
+    const client = new pg.Client(this.store.env.DATABASE_URL);
+    await client.connect();
+    await client.query(`BEGIN; ${statement}`);
+    return () => client.end();
   }
 
   outboxSent() {

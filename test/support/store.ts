@@ -66,8 +66,13 @@ export async function newStore(): Promise<Store> {
     return { env: { ...KEYS, DATABASE_URL: url }, sql: (...scripts) => postgresSql(url, ...scripts) };
   }
   const folder = scratchFolder();
+  cpSync(join(process.env.TEST_SCRATCH!, 'empty'), join(folder, 'database'), { recursive: true });
+  return embeddedStore(folder);
+}
+
+/** Whatever TEST_DATABASE_URL says. A new folder has no database yet. */
+export function embeddedStore(folder = scratchFolder()): Store {
   const database = join(folder, 'database');
-  cpSync(join(process.env.TEST_SCRATCH!, 'empty'), database, { recursive: true });
   return {
     env: { ...KEYS, RUNLEDGER_DATA_DIR: folder },
     async sql(...scripts) {

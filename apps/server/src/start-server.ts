@@ -15,6 +15,7 @@ import {
   Settings,
   startEmbeddedDatabase,
   type Environment,
+  type MigrationPlan,
 } from '#platform';
 import { CONTEXTS } from './contexts.js';
 import { FrontDoor } from './front-door.js';
@@ -36,6 +37,21 @@ export interface RunningServer {
 /** What was opened, to be closed in the reverse order. */
 type Closers = (() => unknown)[];
 
+/** The login that owns the schema of the database at `url`. */
+export function ownerOf(env: Environment, url: string): Pick<MigrationPlan, 'url' | 'setting'> {
+  if (env.DATABASE_MIGRATION_URL) return { url: env.DATABASE_MIGRATION_URL, setting: 'DATABASE_MIGRATION_URL' };
+  return { url, setting: env.DATABASE_URL ? 'DATABASE_URL' : 'RUNLEDGER_DATA_DIR' };
+}
+
+export async function migrationPlan(env: Environment, url: string, db: Database): Promise<MigrationPlan> {
+  return {
+    ...ownerOf(env, url),
+    appLogin: await db.login(),
+    migrations: MIGRATIONS,
+    options: env.OPENAI_EMBEDDING_MODEL ? [{ setting: 'OPENAI_EMBEDDING_MODEL', sql: ENABLE_VECTORS }] : [],
+  };
+}
+
 async function openDatabase(
   env: Environment,
   folder: DataDirectory | undefined,
@@ -48,14 +64,7 @@ async function openDatabase(
   const url = embedded?.url ?? env.DATABASE_URL ?? '';
   const db = await Database.open(url, embedded !== undefined, entities, log);
   closers.push(() => db.close());
-  const own = embedded ? 'RUNLEDGER_DATA_DIR' : 'DATABASE_URL';
-  await migrate({
-    url: env.DATABASE_MIGRATION_URL ?? url,
-    setting: env.DATABASE_MIGRATION_URL ? 'DATABASE_MIGRATION_URL' : own,
-    appLogin: await db.login(),
-    migrations: MIGRATIONS,
-    options: env.OPENAI_EMBEDDING_MODEL ? [{ setting: 'OPENAI_EMBEDDING_MODEL', sql: ENABLE_VECTORS }] : [],
-  });
+  await migrate(await migrationPlan(env, url, db));
   if (embedded) {
     const vacuum = new BackgroundLoop('Vacuum', VACUUM_MS, log, () => db.vacuum().then(() => false));
     vacuum.start();

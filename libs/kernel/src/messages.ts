@@ -19,6 +19,8 @@ export interface Message {
   data?: unknown;
   /** The request that waits until the message is applied. */
   request?: string;
+  /** Absent until the first restore, and higher after each. Sequence numbers may come again in a new generation. */
+  generation?: number;
 }
 
 /** The messages that one consumer takes. Its name keys its stored positions, so it must not change. */
@@ -59,11 +61,16 @@ export const CloudEvent = z.looseObject({
   time: Timestamp,
   datacontenttype: z.literal('application/json'),
   runledgerrequest: z.uuid().optional(),
-  data: z.looseObject({ header: Header, hash: Sha256, definition: z.unknown().optional() }),
+  data: z.looseObject({
+    header: Header,
+    hash: Sha256,
+    generation: z.int().min(0).optional(),
+    definition: z.unknown().optional(),
+  }),
 });
 export type CloudEvent = z.infer<typeof CloudEvent>;
 
-export function toCloudEvent({ type, version, header, hash, data, request }: Message): CloudEvent {
+export function toCloudEvent({ type, version, header, hash, data, request, generation }: Message): CloudEvent {
   return {
     specversion: '1.0',
     id: type === header.type ? hash : `${hash}.${type}`,
@@ -73,7 +80,7 @@ export function toCloudEvent({ type, version, header, hash, data, request }: Mes
     time: header.at,
     datacontenttype: 'application/json',
     runledgerrequest: request,
-    data: { header: header as CloudEvent['data']['header'], hash, definition: data },
+    data: { header: header as CloudEvent['data']['header'], hash, generation, definition: data },
   };
 }
 
@@ -87,5 +94,6 @@ export function fromCloudEvent(topic: Topic, { type: name, data, runledgerreques
     hash: data.hash,
     data: data.definition,
     request,
+    generation: data.generation,
   };
 }

@@ -1,6 +1,7 @@
 import { Module, type DynamicModule, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
 import { APP_FILTER, DiscoveryModule } from '@nestjs/core';
 import { CqrsModule } from '@nestjs/cqrs';
+import { Installation } from './backup/installation.js';
 import { BackgroundLoop } from './concurrency/background-loop.js';
 import { Clock } from './database/clock.js';
 import { Database } from './database/database.js';
@@ -11,6 +12,7 @@ import { Questions } from './dispatch/questions.js';
 import { HttpApi } from './http-api.js';
 import { Ledger } from './ledger/ledger.js';
 import { Log } from './log.js';
+import { CatchUp } from './messaging/catch-up.js';
 import { Hints } from './messaging/hints.js';
 import { InProcessTransport } from './messaging/in-process-transport.js';
 import { KafkaTransport } from './messaging/kafka/kafka-transport.js';
@@ -54,6 +56,7 @@ export class PlatformModule implements OnModuleInit, OnApplicationShutdown {
       { provide: Hints, useValue: new Hints(db, log) },
       { provide: Ledger, useValue: new Ledger(outbox, clock) },
       { provide: OutboundClient, useValue: new OutboundClient(settings.env.RUNLEDGER_ALLOWED_HOSTS) },
+      CatchUp,
       Questions,
       Readiness,
     ];
@@ -63,7 +66,7 @@ export class PlatformModule implements OnModuleInit, OnApplicationShutdown {
       global: true,
       imports: [CqrsModule.forRoot(), DiscoveryModule],
       controllers: [HealthController],
-      providers: [...shared, ...own, ...withHandlers(ParkedMessages)],
+      providers: [...shared, ...own, ...withHandlers(Installation, ParkedMessages)],
       exports: [...shared, Dispatcher],
     };
   }

@@ -1,10 +1,17 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { RunledgerError } from '#kernel';
+import { PAUSED, RESTORE_WARNINGS } from './backup/installation-operations.js';
+import { isPaused } from './backup/installation.js';
 import { Database } from './database/database.js';
 import { Transport } from './messaging/transport.js';
 
 const ANSWER_MS = 3000;
+
+interface DatabaseState {
+  fault?: string;
+  paused?: boolean;
+}
 
 /** Whether this process can do its work just now. */
 @Injectable()
@@ -21,20 +28,27 @@ export class Readiness {
     this.conditions.push(fault);
   }
 
-  /** Without Kafka runs go on and writes are stored, so that is told, but takes no process out of service. */
-  async check(): Promise<{ status: 'ready' | 'degraded'; detail?: string }> {
-    const fault = (await this.databaseFault()) ?? this.conditions.map((condition) => condition()).find(Boolean);
+  /** A pause and the lack of Kafka are told, but take no process out of service: reads and writes go on. */
+  async check(): Promise<{ status: 'ready' | 'degraded' | 'paused'; detail?: string; warnings?: string[] }> {
+    const silent: DatabaseState = { fault: 'The database does not answer' };
+    const database = await Promise.race([this.askDatabase(), delay(ANSWER_MS, silent, { ref: false })]);
+    const fault = database.fault ?? this.conditions.map((condition) => condition()).find(Boolean);
     if (fault) throw new RunledgerError('unavailable', fault);
+    if (database.paused) return { status: 'paused', detail: PAUSED, warnings: RESTORE_WARNINGS };
     return this.transport.fault()
       ? { status: 'degraded', detail: 'Kafka is not available; messages wait in the outbox' }
       : { status: 'ready' };
   }
 
-  private databaseFault(): Promise<string | undefined> {
-    const asked = this.db
-      .call<{ current_setting: string }>('pg_catalog.current_setting', ['transaction_read_only'])
-      .then(([row]) => (row?.current_setting === 'on' ? 'The database takes no writes' : undefined))
-      .catch(() => 'The database is not available');
-    return Promise.race([asked, delay(ANSWER_MS, 'The database does not answer', { ref: false })]);
+  private async askDatabase(): Promise<DatabaseState> {
+    try {
+      const [row] = await this.db.call<{ current_setting: string }>('pg_catalog.current_setting', [
+        'transaction_read_only',
+      ]);
+      if (row?.current_setting === 'on') return { fault: 'The database takes no writes' };
+      return { paused: await isPaused(this.db) };
+    } catch {
+      return { fault: 'The database is not available' };
+    }
   }
 }

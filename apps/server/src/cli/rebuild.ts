@@ -1,10 +1,8 @@
-import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
 import type { INestApplicationContext } from '@nestjs/common';
 import { nextTenant, type KnownTenant } from '#contract/identity';
 import { notFound, RunledgerError } from '#kernel';
-import { Catalog, Database, Ledger, Questions, Rebuild, type RebuildFinding } from '#platform';
-import { parseEnvironment, readVariables, StartupError } from '#platform/settings';
+import { Catalog, Database, DataDirectory, Ledger, Questions, Rebuild, type RebuildFinding } from '#platform';
+import { parseEnvironment, readVariables } from '#platform/settings';
 import { withIdleContexts } from '../start-server.js';
 import { CommandError } from './api-client.js';
 import { print, printAside, printJson } from './terminal.js';
@@ -60,9 +58,7 @@ async function rebuildTenants(app: INestApplicationContext, only: string | undef
 
 export async function rebuild({ json, tenant }: { json?: boolean; tenant?: string }): Promise<number> {
   const env = parseEnvironment(readVariables());
-  // Opening would make an empty one, and its rebuild would look like success.
-  if (!env.DATABASE_URL && !existsSync(resolve(env.RUNLEDGER_DATA_DIR, 'database')))
-    throw new StartupError(`RUNLEDGER_DATA_DIR: ${resolve(env.RUNLEDGER_DATA_DIR)} holds no database`);
+  if (!env.DATABASE_URL) DataDirectory.requireDatabase(env.RUNLEDGER_DATA_DIR);
   const report = await withIdleContexts(env, (app) => rebuildTenants(app, tenant)).catch((error: unknown) => {
     throw error instanceof RunledgerError ? new CommandError(error.message, error.toProblem()) : error;
   });

@@ -1,8 +1,10 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { Batcher, Database, isUnavailable, outboxLine, refusesForNow, Settings, Transport } from '#platform';
+import { NIL } from 'uuid';
+import { Batcher, CatchUp, Database, isUnavailable, outboxLine, refusesForNow, Settings, Transport } from '#platform';
 import { RUN_REQUESTED } from '../contract/index.js';
 import type { Commit } from './commit.js';
+import { streamOf } from './run-ids.js';
 import { findRun, readEvents } from './run-rows.js';
 
 const BATCH_EVENTS = 4000;
@@ -23,7 +25,16 @@ export class Appender {
     private readonly db: Database,
     private readonly transport: Transport,
     private readonly settings: Settings,
-  ) {}
+    catchUp: CatchUp,
+  ) {
+    catchUp.findsEventsIn('runs', {
+      table: 'execution.events',
+      key: 'run',
+      prefix: streamOf(''),
+      lowestKey: NIL,
+      withData: false,
+    });
+  }
 
   /** Keeps trying while the database is away or refuses writes, and `patient()` holds. If it throws, the commit may or may not be stored. */
   async append(commit: Commit, patient: () => boolean): Promise<Appended> {

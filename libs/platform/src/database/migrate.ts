@@ -17,6 +17,11 @@ export interface MigrationPlan {
   options: { setting: string; sql: string }[];
 }
 
+export type Sql = <Row>(text: string, parameters?: unknown[]) => Promise<Row[]>;
+
+/** Runs first in the migrations' transaction. `apply` runs the named ones, and the rest follow afterwards. */
+export type Prelude = (sql: Sql, apply: (names: string[]) => Promise<void>) => Promise<void>;
+
 async function requireSuitableServer(runner: QueryRunner): Promise<void> {
   const [server] = (await runner.query(
     `SELECT current_setting('server_version_num')::int / 10000 AS major, current_setting('server_encoding') AS encoding`,
@@ -50,6 +55,7 @@ async function migrateLocked(
   source: DataSource,
   runner: QueryRunner,
   { appLogin, options }: MigrationPlan,
+  prelude: Prelude | undefined,
 ): Promise<void> {
   await requireSuitableServer(runner);
   await runner.startTransaction();
@@ -60,6 +66,13 @@ async function migrateLocked(
   await provideAppRole(runner, appLogin);
   await runner.query('CREATE SCHEMA IF NOT EXISTS platform');
   const executor = new MigrationExecutor(source, runner);
+  await prelude?.(
+    (text, parameters) => runner.query(text, parameters),
+    async (names) => {
+      for (const migration of await executor.getPendingMigrations())
+        if (names.includes(migration.name)) await executor.executeMigration(migration);
+    },
+  );
   const known = new Set(source.migrations.map((migration) => migration.constructor.name));
   const unknown = (await executor.getExecutedMigrations()).find(({ name }) => !known.has(name));
   if (unknown) throw new Error(`the schema is too new for this release of Runledger (migration ${unknown.name})`);
@@ -72,12 +85,12 @@ async function migrateLocked(
   await runner.commitTransaction();
 }
 
-export async function migrate(plan: MigrationPlan): Promise<void> {
+export async function migrate(plan: MigrationPlan, prelude?: Prelude): Promise<void> {
   const { url, setting, migrations } = plan;
   const source = new DataSource({ type: 'postgres', url, migrations, schema: 'platform', poolSize: 1 });
   try {
     await source.initialize();
-    await migrateLocked(source, source.createQueryRunner(), plan);
+    await migrateLocked(source, source.createQueryRunner(), plan, prelude);
   } catch (error) {
     throw error instanceof StartupError ? error : new StartupError(`${setting}: ${messageOf(error)}`);
   } finally {

@@ -1,5 +1,5 @@
 import { NIL } from 'uuid';
-import { messageOf, type Message } from '#kernel';
+import { messageOf, RunledgerError, type Message } from '#kernel';
 import { isUnavailable, type Database } from '../database/database.js';
 import type { Log } from '../log.js';
 import { applyTo, scopeOf, type Consumer } from './consumer.js';
@@ -39,14 +39,24 @@ export class Inbox {
       consumer: name,
       topic,
       types,
-      receive: async (messages) => {
-        for (const group of inGroups(messages)) await this.applyOrPark(consumer, group);
-      },
+      receive: async (messages) => this.take(consumer, await this.ofThisGeneration(messages)),
       receiveUnreadable: async (place, cause) => {
         await this.db.inTenant({ tenant: NIL }, (tx) => parkUnreadable(tx, name, place, cause));
         this.log.warn('A record that is no message was parked', { consumer: name, place });
       },
     };
+  }
+
+  async take(consumer: Consumer, messages: Message[]): Promise<void> {
+    for (const group of inGroups(messages)) await this.applyOrPark(consumer, group);
+  }
+
+  /** A topic that outlives a restore tells of events that the database no longer has. They must not even move a position. */
+  private async ofThisGeneration(messages: Message[]): Promise<Message[]> {
+    const [row] = await this.db.call<{ generation: number | null }>('platform.generation');
+    const current = row?.generation ?? null;
+    if (current === null) throw new RunledgerError('unavailable', 'Consumers are catching up after a restore');
+    return messages.filter(({ generation = 0 }) => generation === current);
   }
 
   private async applyOrPark(consumer: Consumer, group: Group): Promise<void> {

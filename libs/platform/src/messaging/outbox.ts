@@ -94,12 +94,15 @@ export class Outbox {
   }
 
   private async relayOnce(): Promise<boolean> {
-    const rows = await this.db.call<{ id: string; lines: string }>('platform.take_outbox', [
+    const rows = await this.db.call<{ id: string; lines: string; generation: number }>('platform.take_outbox', [
       this.relayId,
       ROWS_PER_PASS,
     ]);
     if (rows.length === 0) return false;
     const messages = rows.flatMap((row) => row.lines.split('\n')).map((line) => JSON.parse(line) as Message);
+    // Whatever the outbox holds is of the database as it is now, even if it was written before a restore.
+    const generation = rows[0]?.generation;
+    if (generation) for (const message of messages) message.generation = generation;
     try {
       await this.transport.send(messages);
     } catch (error) {

@@ -7,6 +7,7 @@ import { messageOf } from '#kernel';
 import { StartupError, type Environment, type Settings } from './settings.js';
 
 const KEYS_FILE = 'keys.env';
+const DATABASE_FOLDER = 'database';
 
 /** The folder of the embedded database and its keys. One process holds it at a time. */
 export class DataDirectory {
@@ -16,7 +17,7 @@ export class DataDirectory {
   ) {}
 
   /** The lock is the operating system's, so it ends with the process, however that ends. */
-  static open(folder: string): DataDirectory {
+  static open(folder: string, adviceIfHeld = ''): DataDirectory {
     const path = resolve(folder);
     let lock: number;
     try {
@@ -27,18 +28,32 @@ export class DataDirectory {
     }
     if (!tryLock(lock)) {
       closeSync(lock);
-      throw new StartupError(`RUNLEDGER_DATA_DIR: the data folder ${path} is in use by another Runledger process`);
+      throw new StartupError(
+        `RUNLEDGER_DATA_DIR: the data folder ${path} is in use by another Runledger process${adviceIfHeld}`,
+      );
     }
     return new DataDirectory(path, lock);
   }
 
+  /** For a command that would otherwise make an empty database, and succeed on that. */
+  static requireDatabase(folder: string): void {
+    if (!existsSync(resolve(folder, DATABASE_FOLDER)))
+      throw new StartupError(`RUNLEDGER_DATA_DIR: ${resolve(folder)} holds no database`);
+  }
+
+  /** Needs no lock, so it works beside a running server. */
+  static storedKeys(folder: string): Record<string, string> {
+    const file = resolve(folder, KEYS_FILE);
+    return existsSync(file) ? parseEnvFile(readFileSync(file)) : {};
+  }
+
   get databasePath(): string {
-    return join(this.path, 'database');
+    return join(this.path, DATABASE_FOLDER);
   }
 
   /** The keys from the environment, else from the folder. They are generated only while there is no data. */
   keys(env: Environment): Settings['keys'] {
-    const stored = parseEnvFile(this.read(KEYS_FILE) ?? '');
+    const stored = DataDirectory.storedKeys(this.path);
     const find = (name: 'RUNLEDGER_OPERATOR_KEY' | 'RUNLEDGER_SECRET_KEY'): string => {
       const known = env[name] ?? stored[name];
       if (known) return known;

@@ -6,6 +6,7 @@ import { parseAllowedHost } from '../outbound/address-guard.js';
 /** Why the process cannot start, in words for the operator. */
 export class StartupError extends Error {}
 
+export const DEFAULT_DATA_DIR = '.runledger';
 const PROCESS_ROLES = ['api', 'worker', 'indexer'] as const;
 
 function listOf<S extends z.ZodType<unknown, string>>(item: S): z.ZodType<z.output<S>[], string> {
@@ -29,7 +30,7 @@ const allowedHost = z.string().transform((text, context) => {
 const Environment = z.object({
   HOST: z.string().default('127.0.0.1'),
   PORT: number.int().min(0).max(65535).default(4100),
-  RUNLEDGER_DATA_DIR: z.string().default('.runledger'),
+  RUNLEDGER_DATA_DIR: z.string().default(DEFAULT_DATA_DIR),
   DATABASE_URL: databaseAddress.optional(),
   DATABASE_MIGRATION_URL: databaseAddress.optional(),
   KAFKA_BROKERS: listOf(z.string().regex(/^[^:/]+:\d+$/, 'must be host:port, separated by commas')).optional(),

@@ -5,6 +5,7 @@ import {
   Clock,
   Database,
   Hints,
+  isPaused,
   isUnavailable,
   Log,
   Outbox,
@@ -14,6 +15,7 @@ import {
   Transport,
 } from '#platform';
 import { RUN_REQUESTED, SINK_LABEL } from '../../contract/index.js';
+import { CANCEL_KEY } from '../../domain/effects.js';
 import { Appender, type Appended } from '../../infra/appender.js';
 import { positionOf, queuedCommit, type Commit, type NewRun } from '../../infra/commit.js';
 import { Performer } from '../../infra/effects/performer.js';
@@ -21,7 +23,7 @@ import { sinkWatchName } from '../../infra/hub/sink-keys.js';
 import { Lease, type Claim, type Owned } from '../../infra/lease.js';
 import { readDueSignals } from '../../infra/run-rows.js';
 import { RunWatch } from '../../infra/run-watch.js';
-import { RunDriver, type DriverHost } from './run-driver.js';
+import { RunDriver, type Delivery, type DriverHost } from './run-driver.js';
 import { RunLoader } from './run-loader.js';
 import { Trials } from './trials.js';
 
@@ -32,6 +34,9 @@ const CLAIMS_PER_PASS = 64;
 const START_PATIENCE_MS = 5000;
 /** How long effects under way may take to finish when the process stops. */
 const HANDOVER_MS = 5000;
+
+/** All that a run takes in while the installation is paused. Other signals stay stored. */
+const servesCancellation = ({ key }: Delivery): boolean => !key || key === CANCEL_KEY || key.startsWith('child/');
 
 interface Held {
   epoch: number;
@@ -51,6 +56,8 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
   private readonly blamed = new Set<string>();
   private accepting = false;
   private stopped = false;
+  /** After a restore. The functions that claim runs know it too; this keeps a new run from being driven at once. */
+  private paused = false;
   private renewAt = 0;
   /** Queued runs came first, so a new one must not pass them. */
   private backlog = false;
@@ -58,10 +65,10 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
   onHubCall: (() => void) | undefined;
 
   constructor(
-    db: Database,
     performer: Performer,
     transport: Transport,
     readiness: Readiness,
+    private readonly db: Database,
     private readonly clock: Clock,
     private readonly hints: Hints,
     private readonly outbox: Outbox,
@@ -83,6 +90,7 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
       dueSignals: (tenant, run) =>
         db
           .inTenant({ tenant }, (tx) => readDueSignals(tx, run))
+          .then((signals) => (this.paused ? signals.filter(servesCancellation) : signals))
           // They stay stored, and the next pass points to them again.
           .catch((error: unknown) => (isUnavailable(error) ? [] : Promise.reject(error as Error))),
     };
@@ -149,7 +157,7 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
   }
 
   private room(): number {
-    return this.accepting && !this.trials.pausesOthers && this.lease.holds
+    return this.accepting && !this.paused && !this.trials.pausesOthers && this.lease.holds
       ? Math.max(0, this.settings.env.RUNLEDGER_WORKER_SLOTS - this.held.size)
       : 0;
   }
@@ -183,7 +191,12 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
   private resume(claim: Claim, withSlot = true): void {
     this.hold(claim, async () => {
       const { graph, position, deliveries } = await this.loader.load(claim);
-      const driver = new RunDriver(this.host, graph, position, deliveries);
+      const driver = new RunDriver(
+        this.host,
+        graph,
+        position,
+        this.paused ? deliveries.filter(servesCancellation) : deliveries,
+      );
       if (!withSlot) driver.handOver();
       return driver;
     });
@@ -212,6 +225,7 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
 
   private async pass(): Promise<boolean> {
     if (performance.now() >= this.renewAt || !this.lease.holds) await this.renew();
+    else if (this.paused) this.paused = await isPaused(this.db);
     for (const id of await this.lease.deliverSignals()) this.held.get(id)?.driver?.signal();
     if (!this.accepting) return false;
 
@@ -232,6 +246,7 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
   private async renew(): Promise<void> {
     const interval = Math.min((this.settings.env.RUNLEDGER_LEASE_SECONDS * 1000) / 3, LONGEST_RENEWAL_MS);
     this.renewAt = performance.now() + interval;
+    this.paused = await isPaused(this.db);
     const blamed = new Set(this.blamed);
     // Ours in the database but not driven here: its driver threw, or the acknowledgement of its claim was lost.
     for (const owned of await this.lease.renew()) {
