@@ -20,6 +20,21 @@ module.exports = {
       { pathNot: ['^libs/$1/src/domain/', '^libs/[^/]+/src/contract/', '^libs/kernel/', pureLibraries] },
     ),
     rule(
+      'proof-needs-no-server',
+      'proof/ is what an auditor runs: the engine and hashes, with no Nest, database or network.',
+      { path: '^libs/execution/src/proof/' },
+      {
+        pathNot: [
+          '^libs/execution/src/(proof|domain)/',
+          '^libs/[^/]+/src/contract/',
+          '^libs/kernel/',
+          '^libs/platform/src/ledger/chain',
+          '^crypto$',
+          pureLibraries,
+        ],
+      },
+    ),
+    rule(
       'contract-is-pure',
       'contract/ imports only contracts and the kernel.',
       { path: '^libs/[^/]+/src/contract/' },

@@ -1,7 +1,6 @@
-import { createHash } from 'node:crypto';
-import { stringify } from 'safe-stable-stringify';
 import { inARow } from './support/definitions.js';
 import { eventually } from './support/eventually.js';
+import { rehashed, rewriteSql } from './support/forgery.js';
 import { modelSettings, says } from './support/model.js';
 import { defineAgent, endOf, eventsOf, httpNode, llmNode, replayOf, runToEnd, startRun } from './support/runs.js';
 import { Server, type Admin } from './support/server.js';
@@ -12,21 +11,8 @@ let target: StandIn;
 let model: StandIn;
 let admin: Admin;
 
-const sha256 = (text: string) => createHash('sha256').update(text).digest('hex');
 const ROWS = `format, seq, type, to_char(at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"') AS at, actor, node, step, facts,
   salt, payload, encode(hash, 'hex') AS hash`;
-
-/** The chain as docs/architecture.md describes it, worked out without the product's code. */
-function rehashed(stream: string, rows: any[]) {
-  let previous: string | null = null;
-  return rows.map(({ salt, payload, facts, hash: _stored, ...fields }) => {
-    const digest = payload === null ? null : sha256(salt + payload);
-    previous = sha256(
-      stringify({ ...fields, tenant: admin.tenant, stream, facts: JSON.parse(facts ?? '{}'), digest, previous })!,
-    );
-    return { seq: fields.seq, digest, hash: previous };
-  });
-}
 
 beforeAll(async () => {
   [target, model] = await Promise.all([StandIn.start(), StandIn.start()]);
@@ -60,8 +46,10 @@ it('chains every stream as documented, with no content in a header', async () =>
     `SELECT ${ROWS} FROM execution.events WHERE run = '${run.id}' ORDER BY seq`,
     `SELECT ${ROWS} FROM platform.events WHERE tenant = '${admin.tenant}' AND stream = 'users' ORDER BY seq`,
   )) as any[][];
-  expect(rehashed(`run/${run.id}`, events).map(({ hash }) => hash)).toEqual(events.map(({ hash }) => hash));
-  expect(rehashed('users', users).map(({ hash }) => hash)).toEqual(users.map(({ hash }) => hash));
+  expect(rehashed(admin.tenant, `run/${run.id}`, events).map(({ hash }) => hash)).toEqual(
+    events.map(({ hash }) => hash),
+  );
+  expect(rehashed(admin.tenant, 'users', users).map(({ hash }) => hash)).toEqual(users.map(({ hash }) => hash));
   expect(users).toMatchObject([{ type: 'UserDefined', actor: 'operator' }, { type: 'KeyIssued' }]);
   expect(JSON.stringify(events.map(({ payload: _content, ...header }) => header))).not.toMatch(/Confidential|Approved/);
 });
@@ -108,14 +96,7 @@ it('reports a rewritten chain whose story the engine would not have told as dive
     `SELECT ${ROWS} FROM execution.events WHERE run = '${run.id}' ORDER BY seq`,
   )) as any[][];
   rows[0].payload = rows[0].payload.replace('hello', 'other');
-  const chain = rehashed(`run/${run.id}`, rows);
-  const rewrites = chain.map(
-    ({ seq, digest, hash }) =>
-      `UPDATE execution.events SET hash = '\\x${hash}', digest = ${digest && `'\\x${digest}'`} WHERE run = '${run.id}' AND seq = ${seq};`,
-  );
-  await server.store.sql(`${rewrites.join('')}
-    UPDATE execution.events SET payload = '${rows[0].payload}' WHERE run = '${run.id}' AND seq = 1;
-    UPDATE execution.runs SET head_hash = '\\x${chain.at(-1)!.hash}' WHERE id = '${run.id}'`);
+  await server.store.sql(rewriteSql(admin.tenant, run.id, rows));
   await server.start();
   expect(await replayOf(admin, run)).toMatchObject({
     outcome: 'diverged',

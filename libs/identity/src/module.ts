@@ -9,6 +9,7 @@ import { KeyHandlers } from './handlers/keys.js';
 import { ModelProviderHandlers } from './handlers/model-providers.js';
 import { IdentityRebuild } from './handlers/rebuild.js';
 import { SecretHandlers } from './handlers/secrets.js';
+import { SigningKeyHandlers } from './handlers/signing-keys.js';
 import { SiteHandlers } from './handlers/site.js';
 import { TenantHandlers } from './handlers/tenants.js';
 import { UserHandlers } from './handlers/users.js';
@@ -39,6 +40,7 @@ import { Vault } from './infra/vault.js';
       KeyHandlers,
       SecretHandlers,
       InlineTokenHandlers,
+      SigningKeyHandlers,
       SiteHandlers,
       HubHandlers,
       IssuerHandlers,

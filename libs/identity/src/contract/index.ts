@@ -5,6 +5,7 @@ export * from './keys.js';
 export * from './model-providers.js';
 export * from './redaction.js';
 export * from './secrets.js';
+export * from './signing-keys.js';
 export * from './site.js';
 export * from './site-tokens.js';
 export * from './tenants.js';

@@ -1,0 +1,174 @@
+import type { Checkpoint, SigningKey } from '#contract/identity';
+import { findChainFault, type EventRow } from '#platform/chain';
+import { CHECKPOINT_STREAM, type Leaf, type LedgerEvent, type StreamHead } from '../contract/index.js';
+import { Frontier, leafHash } from './merkle.js';
+import { findLeafFault } from './run-verdict.js';
+import { descendsFrom, hasValidSignature, isUnbrokenLine } from './signatures.js';
+
+export interface AuditFinding {
+  code:
+    | 'log-shorter'
+    | 'log-rewritten'
+    | 'log-damaged'
+    | 'wrong-signer'
+    | 'stream-deleted'
+    | 'event-changed'
+    | 'tail-cut'
+    | 'chain-rewritten'
+    | 'not-logged';
+  message: string;
+  stream?: string;
+  seq?: number;
+}
+
+/** An event that explains why payloads before it are gone. */
+export type Erasure = Pick<LedgerEvent, 'stream' | 'seq' | 'at' | 'actor'>;
+
+export interface AuditReport {
+  passed: boolean;
+  kept: Checkpoint | null;
+  checkpoint: Checkpoint | null;
+  streams: number;
+  events: number;
+  findings: AuditFinding[];
+  /** Those that the kept checkpoint does not cover. */
+  erasures: Erasure[];
+}
+
+/** What a server says of a tenant. None of it is believed. `newest` and `checkpoint` give a refusal as its reason. */
+export interface LedgerSource {
+  newest(): Promise<Checkpoint | string | undefined>;
+  checkpoint(): Promise<Checkpoint | string>;
+  keys(): Promise<SigningKey[]>;
+  heads(): AsyncIterable<StreamHead>;
+  leaves(): AsyncIterable<Leaf>;
+  events(): AsyncIterable<LedgerEvent>;
+}
+
+const RESTORED = 'The database was restored from an older backup, or rolled back';
+
+async function* byStream(events: AsyncIterable<LedgerEvent>): AsyncGenerator<[string, EventRow[]]> {
+  let current: [string, EventRow[]] | undefined;
+  for await (const { stream, ...row } of events) {
+    if (current?.[0] !== stream) {
+      if (current) yield current;
+      current = [stream, []];
+    }
+    current[1].push(row);
+  }
+  if (current) yield current;
+}
+
+/** Works a tenant's whole log and every chain out again, and compares them with a checkpoint that was kept elsewhere. */
+export class Audit {
+  private readonly findings: AuditFinding[] = [];
+  private readonly erasures: Erasure[] = [];
+  private readonly heads = new Map<string, StreamHead>();
+  private readonly leaves = new Map<string, Leaf[]>();
+
+  constructor(
+    private readonly source: LedgerSource,
+    private readonly tenant: string,
+    private readonly kept: Checkpoint | undefined,
+  ) {}
+
+  async run(): Promise<AuditReport> {
+    const before = this.accepted(await this.source.newest());
+    // The heads come first, so that the checkpoint must cover each of them however busy the tenant is.
+    for await (const head of this.source.heads()) this.heads.set(head.stream, head);
+    const fresh = this.accepted(await this.source.checkpoint());
+    const checkpoint = fresh ?? before;
+    if (checkpoint) await this.checkSigner(checkpoint);
+    await this.checkLog(checkpoint, before?.size ?? 0);
+
+    let [streams, events] = [0, 0];
+    for await (const [stream, rows] of byStream(this.source.events())) {
+      this.checkStream(stream, rows, fresh !== undefined);
+      this.heads.delete(stream);
+      this.leaves.delete(stream);
+      streams++;
+      events += rows.length;
+    }
+    for (const stream of new Set([...this.leaves.keys(), ...this.heads.keys()])) {
+      const count = this.leaves.get(stream)?.at(-1)?.seq ?? this.heads.get(stream)?.seq ?? 0;
+      this.findings.push({ code: 'stream-deleted', stream, message: `It was deleted, with its ${count} events` });
+    }
+    const { findings, erasures, kept = null } = this;
+    return { passed: findings.length === 0, kept, checkpoint: checkpoint ?? null, streams, events, findings, erasures };
+  }
+
+  private accepted(answer: Checkpoint | string | undefined): Checkpoint | undefined {
+    if (typeof answer !== 'string') return answer;
+    if (!this.findings.some(({ message }) => message === answer))
+      this.findings.push({ code: 'log-damaged', message: answer });
+    return undefined;
+  }
+
+  private async checkSigner(checkpoint: Checkpoint): Promise<void> {
+    const { number, key, tenant } = checkpoint;
+    if (tenant !== this.tenant || !hasValidSignature(checkpoint))
+      this.findings.push({ code: 'log-damaged', message: `Checkpoint ${number} does not match its signature` });
+    if (!this.kept || this.kept.key === key) return;
+    const keys = await this.source.keys();
+    if (isUnbrokenLine(this.tenant, keys) && descendsFrom(key, this.kept.key, keys)) return;
+    const message = `Checkpoint ${number} is signed by ${key}, which is no successor of the kept checkpoint's key`;
+    this.findings.push({ code: 'wrong-signer', message });
+  }
+
+  /** `sizeBefore` is the log's size before this audit added to it. */
+  private async checkLog(checkpoint: Checkpoint | undefined, sizeBefore: number): Promise<void> {
+    const { kept, findings } = this;
+    const tree = new Frontier();
+    const roots = new Map<number, string>();
+    let expected = 0;
+    for await (const leaf of this.source.leaves()) {
+      if (leaf.position >= (checkpoint?.size ?? Infinity)) break;
+      if (leaf.position !== expected)
+        findings.push({ code: 'log-damaged', message: `Leaf ${expected} of the log is missing` });
+      expected = leaf.position + 1;
+      tree.append(leafHash(leaf));
+      if (tree.size === kept?.size || tree.size === checkpoint?.size) roots.set(tree.size, tree.root);
+      const ofStream = this.leaves.get(leaf.stream);
+      if (ofStream) ofStream.push(leaf);
+      else this.leaves.set(leaf.stream, [leaf]);
+    }
+    if (checkpoint && roots.get(checkpoint.size) !== checkpoint.root) {
+      const message = `The log's leaves do not give the root of checkpoint ${checkpoint.number}: one was changed or removed`;
+      findings.push({ code: 'log-damaged', message });
+    }
+    if (!kept || roots.get(kept.size) === kept.root) return;
+    const size = checkpoint ? sizeBefore : tree.size;
+    if (size < kept.size) {
+      const message = `The log is shorter than the kept checkpoint: ${size} leaves, not ${kept.size}. ${RESTORED}`;
+      findings.push({ code: 'log-shorter', message });
+    } else {
+      const message = `The log does not extend the kept checkpoint. ${RESTORED}, and has grown since; or the log was rewritten`;
+      findings.push({ code: 'log-rewritten', message });
+    }
+  }
+
+  private checkStream(stream: string, rows: EventRow[], allCovered: boolean): void {
+    const found = (code: AuditFinding['code'], seq: number, message: string): void =>
+      void this.findings.push({ code, stream, seq, message });
+    const { seq = 0, hash = null } = rows.at(-1) ?? {};
+    const changed = findChainFault({ tenant: this.tenant, stream }, rows, { seq, hash });
+    if (changed) return found('event-changed', changed.seq, changed.reason);
+
+    const leaves = this.leaves.get(stream) ?? [];
+    const fault = findLeafFault(rows, leaves);
+    if (fault) return found(fault.seq > seq ? 'tail-cut' : 'chain-rewritten', fault.seq, fault.reason);
+    const head = this.heads.get(stream);
+    const covered = (size: number): number => leaves.findLast(({ position }) => position < size)?.seq ?? 0;
+    if (head && (head.seq < seq ? rows[head.seq - 1] : rows.at(-1))?.hash !== head.hash)
+      return found('event-changed', head.seq, 'Its events do not match its recorded head');
+    const logged = covered(Infinity);
+    if (head && allCovered && stream !== CHECKPOINT_STREAM && logged < head.seq)
+      return found('not-logged', logged + 1, `Its events from ${logged + 1} on were written past the log`);
+
+    const known = covered(this.kept?.size ?? 0);
+    for (const { seq, at, actor } of rows.slice(known).filter(isErasure))
+      this.erasures.push({ stream, seq, at, actor });
+  }
+}
+
+const isErasure = ({ type }: EventRow): boolean => type.endsWith('Erased');
