@@ -83,7 +83,7 @@ describe('checkpoints', () => {
     expect((await user.send('POST', '/v1/checkpoints')).status).toBe(403);
     expect((await auditor.send('POST', '/v1/signing-keys/rotate')).status).toBe(403);
 
-    await Promise.all([runToEnd(user, 'flow'), runToEnd(user, 'flow')]);
+    const [{ seq }] = await Promise.all([runToEnd(user, 'flow'), runToEnd(user, 'flow')]);
     for (const [route, limit] of Object.entries({ streams: 2, events: 5 })) {
       const paged: any[] = [];
       for (let after = ''; after !== null;) {
@@ -92,7 +92,7 @@ describe('checkpoints', () => {
         after = page.next;
       }
       const runs = paged.filter(({ stream }) => stream.startsWith('run/'));
-      expect(runs).toHaveLength(route === 'streams' ? 2 : 16);
+      expect(runs).toHaveLength(route === 'streams' ? 2 : 2 * seq);
       expect(new Set(paged.map(({ hash }) => hash)).size).toBe(paged.length);
     }
   });

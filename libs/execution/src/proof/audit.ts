@@ -35,11 +35,11 @@ export interface AuditReport {
   erasures: Erasure[];
 }
 
-/** What a server says of a tenant. None of it is believed. `newest` and `checkpoint` give a refusal as its reason. */
+/** What a server says of a tenant. None of it is believed. A text is its reason for refusing. */
 export interface LedgerSource {
   newest(): Promise<Checkpoint | string | undefined>;
   checkpoint(): Promise<Checkpoint | string>;
-  keys(): Promise<SigningKey[]>;
+  keys(): Promise<SigningKey[] | string>;
   heads(): AsyncIterable<StreamHead>;
   leaves(): AsyncIterable<Leaf>;
   events(): AsyncIterable<LedgerEvent>;
@@ -97,7 +97,7 @@ export class Audit {
     return { passed: findings.length === 0, kept, checkpoint: checkpoint ?? null, streams, events, findings, erasures };
   }
 
-  private accepted(answer: Checkpoint | string | undefined): Checkpoint | undefined {
+  private accepted<T extends object>(answer: T | string | undefined): T | undefined {
     if (typeof answer !== 'string') return answer;
     if (!this.findings.some(({ message }) => message === answer))
       this.findings.push({ code: 'log-damaged', message: answer });
@@ -109,7 +109,7 @@ export class Audit {
     if (tenant !== this.tenant || !hasValidSignature(checkpoint))
       this.findings.push({ code: 'log-damaged', message: `Checkpoint ${number} does not match its signature` });
     if (!this.kept || this.kept.key === key) return;
-    const keys = await this.source.keys();
+    const keys = this.accepted(await this.source.keys()) ?? [];
     if (isUnbrokenLine(this.tenant, keys) && descendsFrom(key, this.kept.key, keys)) return;
     const message = `Checkpoint ${number} is signed by ${key}, which is no successor of the kept checkpoint's key`;
     this.findings.push({ code: 'wrong-signer', message });

@@ -30,11 +30,7 @@ function sourceOf(api: ApiClient): LedgerSource {
         .call<Page<Checkpoint>>('GET', '/v1/checkpoints?limit=1')
         .then(({ items: [newest] }) => newest && bareCheckpoint(newest), asReason),
     checkpoint: () => newCheckpoint(api).catch(asReason),
-    keys: () =>
-      api.call<Page<SigningKey>>('GET', '/v1/signing-keys?limit=1000').then(
-        ({ items }) => items,
-        (error: unknown) => (asReason(error), []),
-      ),
+    keys: () => api.call<Page<SigningKey>>('GET', '/v1/signing-keys?limit=1000').then(({ items }) => items, asReason),
     heads: () => itemsOf(api, '/v1/ledger/streams'),
     leaves: () => itemsOf(api, '/v1/ledger/leaves'),
     events: () => itemsOf(api, '/v1/ledger/events'),
