@@ -73,6 +73,10 @@ it('erases a run with its child, and leaves headers that every reader can show',
   expect(JSON.stringify([after, await eventsOf(ann, child), await read(child)])).not.toMatch(/private|unreadable/);
   for (const path of ['?at=1', '/requests/2'])
     expect((await ann.send('GET', `/v1/runs/${run.id}${path}`)).body).toMatchObject({ status: 409, code: 'erased' });
+  expect(await ann.get(`/o/ai-hub/v1.0/agent-instances/${run.id}`)).toMatchObject({
+    status: 'completed',
+    output: null,
+  });
   expect((await ann.get('/v1/runs?label=claim:c1')).items).toEqual([]);
   expect((await erase(run)).body).toMatchObject({ status: 'completed', erased: 0 });
   expect((await ann.post('/v1/runs', body, { 'idempotency-key': 'k' })).id).not.toBe(run.id);

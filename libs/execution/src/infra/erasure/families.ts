@@ -1,6 +1,7 @@
 // A run's family is the run, its child runs, its forks and retries, and theirs. They hold copies of its content.
 import type { Transaction } from '#platform';
 import type { Hold } from '../../contract/index.js';
+import { copiesFirst } from '../../domain/copies-first.js';
 import { conditionOf } from '../run-list.js';
 import { RUN_COLUMNS, type RunRow } from '../run-rows.js';
 
@@ -16,9 +17,16 @@ const FAMILY = `family (root, id) AS (
   SELECT id, id FROM unnest($2::uuid[]) AS roots (id) UNION SELECT f.root, b.id FROM family f, ${below('f.id')} b
 )`;
 
+/** The planner takes a recursive query for a huge one, and would spend far longer compiling it than it runs. */
+async function walk<Row>(tx: Transaction, sql: string, parameters: unknown[]): Promise<Row[]> {
+  await tx.query('SET LOCAL jit = off');
+  return tx.query(sql, parameters);
+}
+
 /** For each run, the one at the top of its parents. */
 export async function rootsOf(tx: Transaction, ids: readonly string[]): Promise<Map<string, string>> {
-  const rows = await tx.query<{ id: string; root: string }>(
+  const rows = await walk<{ id: string; root: string }>(
+    tx,
     `WITH RECURSIVE line (id, root, parent) AS (
        SELECT r.id, r.id, r.parent FROM unnest($2::uuid[]) AS given (id), ${rowOf('given.id')} r
        UNION SELECT l.id, r.id, r.parent FROM line l, ${rowOf('l.parent')} r
@@ -30,24 +38,15 @@ export async function rootsOf(tx: Transaction, ids: readonly string[]): Promise<
 
 /** The members that are not erased, each before the run that it came from. */
 export async function familiesOf(tx: Transaction, roots: readonly string[]): Promise<Map<string, RunRow[]>> {
-  const rows = await tx.query<RunRow & { root: string }>(
+  const rows = await walk<RunRow & { root: string }>(
+    tx,
     `WITH RECURSIVE ${FAMILY}
      SELECT root, ${RUN_COLUMNS} FROM (SELECT f.root, r.* FROM family f, ${rowOf('f.id')} r) members`,
     [tx.tenant, roots],
   );
-  const next = new Map<string, RunRow[]>();
-  for (const row of rows) {
-    const key = row.id === row.root ? row.root : `${row.root} ${row.parent ?? row.origin ?? ''}`;
-    next.set(key, next.get(key) ?? []);
-    next.get(key)?.push(row);
-  }
-  return new Map(
-    roots.map((root) => {
-      const order = [...(next.get(root) ?? [])];
-      for (const { id } of order) for (const member of next.get(`${root} ${id}`) ?? []) order.push(member);
-      return [root, order.filter(({ erased }) => !erased).reverse()];
-    }),
-  );
+  const families = new Map<string, RunRow[]>(roots.map((root) => [root, []]));
+  for (const row of rows) if (!row.erased) families.get(row.root)?.push(row);
+  return new Map([...families].map(([root, members]) => [root, copiesFirst(members)]));
 }
 
 export interface Ties {
@@ -65,7 +64,8 @@ export async function tiesOf(tx: Transaction, roots: readonly string[], holds: H
     const only = run === undefined ? '' : ` AND id = $${parameters.push(run)}`;
     return `CASE WHEN bool_or(${condition}${only}) THEN $${parameters.push(id)}::text END`;
   });
-  const rows = await tx.query<Ties & { root: string }>(
+  const rows = await walk<Ties & { root: string }>(
+    tx,
     `WITH RECURSIVE ${FAMILY}, users (root, id) AS (
        SELECT root, id FROM family
        UNION SELECT f.root, later.run FROM family f, LATERAL (
@@ -77,7 +77,8 @@ export async function tiesOf(tx: Transaction, roots: readonly string[], holds: H
        ) later
        UNION SELECT u.root, b.id FROM users u, ${below('u.id')} b
      ), tied (root, id) AS (
-       SELECT root, id FROM users UNION SELECT t.root, coalesce(r.parent, r.origin) FROM tied t, ${rowOf('t.id')} r
+       SELECT root, id FROM users
+       UNION SELECT t.root, above FROM tied t, ${rowOf('t.id')} r, unnest(ARRAY[r.parent, r.origin]) AS above
      )
      SELECT root, array_remove(ARRAY[${matches.join(', ')}]::text[], NULL) AS holds, bool_or(ended_at IS NULL) AS "inUse"
      FROM (SELECT t.root, r.* FROM tied t, ${rowOf('t.id')} r) runs WHERE NOT erased GROUP BY root`,
