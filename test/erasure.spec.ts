@@ -14,7 +14,7 @@ import {
   templateNode,
 } from './support/runs.js';
 import { Server, type Admin } from './support/server.js';
-import { StandIn } from './support/stand-in.js';
+import { answers, StandIn } from './support/stand-in.js';
 import { onPostgres } from './support/store.js';
 import { DUMP, filesWith, formsOf, indexed, tablesWith } from './support/traces.js';
 
@@ -90,6 +90,25 @@ it('cancels an unfinished run first, and takes its task and notification with it
   expect((await erase(run)).status).toBe(200);
   expect(await read(run)).toMatchObject({ status: 'cancelled', erased: true });
   expect([await notified(), (await ann.send('GET', `/v1/tasks/${task.id}`)).status]).toEqual([false, 404]);
+});
+
+it('takes forks and retries with their origin, also those that are made meanwhile, unless one is held', async () => {
+  const fork = (run) => ann.send('POST', `/v1/runs/${run.id}/fork`, { node: 'ask', wait: 100 });
+  model.will(answers('no', 400), says('fine'));
+  const failed = await runToEnd(ann, 'ask');
+  const retry = await ann.post(`/v1/runs/${failed.id}/retry`, { wait: 100 });
+  const [first, second] = [(await fork(retry)).body, (await fork(retry)).body];
+  await erase(second);
+  expect(await erasedOf([retry, first, second])).toEqual([false, false, true]);
+  const placed = await hold({ run: first.id });
+  expect((await erase(failed)).body.code).toBe('held');
+  await release(placed);
+
+  const [, ...late] = await Promise.all([erase(failed), ...Array.from({ length: 8 }, () => fork(first))]);
+  const family = [failed, retry, first, ...late.filter(({ status }) => status === 200).map(({ body }) => body)];
+  expect(await erasedOf(family)).toEqual(family.map(() => true));
+  expect(late.filter(({ status, body }) => status !== 200 && body.code !== 'erased')).toEqual([]);
+  expect((await read(failed)).error).toEqual({ code: failed.error.code, message: 'The message has been erased' });
 });
 
 it('goes on with a chat after its first turn is erased', async () => {

@@ -11,5 +11,6 @@ export function copiesFirst<T extends Relative>(runs: readonly T[]): T[] {
   for (const place of runs.flatMap(above)) place.waitsFor++;
   const order = runs.filter(({ id }) => places.get(id)?.waitsFor === 0);
   for (const run of order) for (const place of above(run)) if (--place.waitsFor === 0) order.push(place.run);
-  return order;
+  // Rows that were tampered with can form a circle, and must not pass for erased.
+  return [...order, ...runs.filter(({ id }) => places.get(id)?.waitsFor !== 0)];
 }
