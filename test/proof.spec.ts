@@ -100,7 +100,7 @@ describe('checkpoints', () => {
 
 describe('an export', () => {
   let admin: Admin;
-  let user: Client;
+  let user: Client & { id: string };
   let older: any;
   let file: any;
   let keys: string[];
@@ -237,6 +237,27 @@ describe('an export', () => {
     expect(verifyExport(written, keys).outcome).toBe('verified');
     const reads = (await admin.get('/v1/ledger/events')).items.filter(({ stream }) => stream === `reads/${auditor.id}`);
     expect(reads.flatMap(({ facts }) => JSON.parse(facts).runs).sort()).toEqual([...ids, older.run].sort());
+  });
+
+  it('of a fork leaves out the child that it reused from its origin', async () => {
+    const origin = await runToEnd(user, 'talk');
+    const fork = await user.post(`/v1/runs/${origin.id}/fork`, { node: 'ask', wait: 100 });
+    const forked = await exportOf(user, fork);
+    expect(forked.runs[0].events.map(({ type }) => type)).toContain('ChildStarted');
+    expect(verifyExport(forked, keys)).toMatchObject({ outcome: 'verified', runs: 1 });
+  });
+
+  it('still passes after its user is erased, as does an audit, which names the erasures since', async () => {
+    const kept = await checkpoint(admin);
+    await admin.delete('/v1/users/ann');
+    await admin.post('/v1/erasures', { user: user.id, reason: 'Asked for', wait: 100 });
+    const erased = await exportOf(admin, { id: file.run });
+    expect(JSON.stringify(erased)).not.toMatch(/First|Second/);
+    expect(verifyExport(erased, keys)).toMatchObject({ passed: true, outcome: 'erased', erasedRuns: { length: 2 } });
+    const { code, erasures, checkpoint: next } = await audit(admin, kept);
+    expect(code).toBe(0);
+    expect(erasures.map(({ stream }) => stream)).toEqual(expect.arrayContaining(['users', `run/${file.run}`]));
+    expect(await audit(admin, next)).toMatchObject({ code: 0, erasures: [] });
   });
 });
 

@@ -1,5 +1,5 @@
 import type { Checkpoint, SigningKey } from '#contract/identity';
-import { findChainFault, type EventRow } from '#platform/chain';
+import { findChainFault, PAYLOADS_ERASED, RUN_ERASED, type EventRow } from '#platform/chain';
 import { CHECKPOINT_STREAM, type Leaf, type LedgerEvent, type StreamHead } from '../contract/index.js';
 import { Frontier, leafHash } from './merkle.js';
 import { findLeafFault } from './run-verdict.js';
@@ -46,6 +46,8 @@ export interface LedgerSource {
 }
 
 const RESTORED = 'The database was restored from an older backup, or rolled back';
+
+const isErasure = ({ type }: EventRow): boolean => type === RUN_ERASED || type === PAYLOADS_ERASED;
 
 async function* byStream(events: AsyncIterable<LedgerEvent>): AsyncGenerator<[string, EventRow[]]> {
   let current: [string, EventRow[]] | undefined;
@@ -170,5 +172,3 @@ export class Audit {
       this.erasures.push({ stream, seq, at, actor });
   }
 }
-
-const isErasure = ({ type }: EventRow): boolean => type.endsWith('Erased');
