@@ -1,6 +1,7 @@
 // Prints docs/events.schema.json: the JSON Schema of what stands in the topics, from the zod schemas.
 import { z } from 'zod';
 import * as agents from '#contract/agents';
+import * as execution from '#contract/execution';
 import * as workflows from '#contract/workflows';
 import { CloudEvent, MESSAGE_VERSION } from '#kernel';
 
@@ -8,7 +9,7 @@ const schemaOf = (schema) => ({
   ...z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' }),
   $schema: undefined,
 });
-const published = Object.values({ ...agents, ...workflows }).filter((exported) => exported.topic);
+const published = Object.values({ ...agents, ...workflows, ...execution }).filter((exported) => exported.topic);
 
 console.log(
   JSON.stringify({

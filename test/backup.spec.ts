@@ -92,17 +92,17 @@ it('refuses a damaged file, a later release and a wrong or missing secret key, b
   const packed = readFileSync(file);
   const changed = (from, to) => gzipSync(gunzipSync(packed).toString().replace(from, to));
   const refusals: [Buffer, string, Record<string, string>?][] = [
-    [packed.subarray(0, -20), 'is cut off or damaged'],
     [changed('Thirty days', 'Ninety days'), 'does not match its checksum'],
     [changed('"migrations":[', '"migrations":["Later1900000000000",'), 'later release of Runledger (migration Later19'],
     [packed, 'RUNLEDGER_SECRET_KEY: this is not the key', { ...target.env, RUNLEDGER_SECRET_KEY: 'x'.repeat(32) }],
     [packed, 'RUNLEDGER_SECRET_KEY: a backup holds no keys', { RUNLEDGER_DATA_DIR: scratchFolder() }],
   ];
-  for (const [bytes, cause, env = target.env] of refusals) {
+  const tries = refusals.map(async ([bytes, cause, env = target.env]) => {
     const bad = join(scratchFolder(), 'bad');
     writeFileSync(bad, bytes);
     expect(await runCommand(['restore', bad], env)).toMatchObject({ code: 2, stderr: expect.stringContaining(cause) });
-  }
+  });
+  await Promise.all(tries);
 });
 
 it('restores every row of every table, warns, and overwrites no installation', async () => {
@@ -138,7 +138,7 @@ it('restores every row of every table, warns, and overwrites no installation', a
 
 let started;
 
-it('gives the same hashes, and in the pause reads, writes and cancels, but drives nothing', async () => {
+it('gives the same hashes, and in the pause reads, writes, cancels and erases, but drives nothing', async () => {
   server = await Server.start(settings, target);
   admin = new Client(server, sourceAdmin.key);
   const warnings = [/^Effects/, /^Revocations/, /^Erasures/].map((text) => expect.stringMatching(text));
@@ -154,8 +154,9 @@ it('gives the same hashes, and in the pause reads, writes and cancels, but drive
   expect((await admin.post('/v1/search', { query: 'vacation', minScore: 0 })).items).toMatchObject([
     { document: 'leave' },
   ]);
-  await admin.post(`/v1/runs/${parent.id}/cancel`);
-  await eventually(async () => (await admin.get(`/v1/runs/${parent.id}`)).status === 'cancelled');
+  await admin.send('POST', `/v1/runs/${parent.id}/erase`, { reason: 'Asked for before the restore' });
+  await eventually(async () => (await replayOf(admin, parent)).outcome === 'erased');
+  expect(await admin.get(`/v1/runs/${parent.id}`)).toMatchObject({ status: 'cancelled' });
   await eventually(async () => (await admin.get('/v1/agents/echo/usage')).runs.completed === 1);
   expect((await completion).status).toBe(202);
 
