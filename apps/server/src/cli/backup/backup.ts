@@ -3,7 +3,9 @@ import { parseEnvironment, readVariables, type Environment } from '#platform/set
 import { ownerOf } from '../../start-server.js';
 import { print, printAside, printJson } from '../terminal.js';
 
-export function summaryOf(file: string, { takenAt, rows, sha256 }: Backup) {
+type Summary = Pick<Backup, 'takenAt' | 'sha256'> & { file: string; rows: number };
+
+export function summaryOf(file: string, { takenAt, rows, sha256 }: Backup): Summary {
   return { file, takenAt, rows: Object.values(rows).reduce((sum, count) => sum + count, 0), sha256 };
 }
 
