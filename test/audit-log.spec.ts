@@ -9,7 +9,7 @@ import { delta, finish, modelSettings, says, streams, usage } from './support/mo
 import { PNG, repliesWithPicture } from './support/pictures.js';
 import { defineAgent, endOf, eventsOf, httpNode, llmNode, runToEnd, templateNode } from './support/runs.js';
 import { Server, type Admin } from './support/server.js';
-import { StandIn } from './support/stand-in.js';
+import { answers, StandIn } from './support/stand-in.js';
 import { scratchFolder } from './support/store.js';
 
 let server: Server;
@@ -273,6 +273,88 @@ describe('rewind', () => {
     for (const shown of ['Too large for one page', '2,900,000 more characters left out', '<h3>n11</h3>'])
       expect(report.includes(shown)).toBe(true);
     expect(report.length).toBeLessThan(2_000_000);
+  });
+});
+
+describe('forks, retries and erasure', () => {
+  let failed, retry, fork;
+
+  beforeAll(async () => {
+    const approve = { id: 'approve', type: 'task', assignees: { roles: ['admin'] } };
+    await defineAgent(admin, 'pay', [llmNode(), approve, httpNode(shop.url, { method: 'POST' })]);
+    model.will(says('A marker in the reply'));
+    shop.will(answers('no', 400), answers('paid'));
+    failed = await runToEnd(ann, 'pay', 'A marker in the input');
+    await admin.post(`/v1/tasks/${(await admin.get('/v1/tasks')).items[0].id}/complete`);
+    await endOf(ann, failed);
+    retry = await admin.post(`/v1/runs/${failed.id}/retry`, { wait: 100 });
+    fork = await ann.post(`/v1/runs/${failed.id}/fork`, {
+      node: 'approve',
+      variables: { response: 'Less' },
+      wait: 100,
+    });
+  });
+
+  it('marks what a retry copied, and logs only the request for it', async () => {
+    expect((await stepsOf(ann, retry)).map(({ node, copied }) => [node, copied])).toEqual(
+      Object.entries({ start: true, ask: true, approve: true, call: false, end: false }),
+    );
+    expect(await stepAt(ann, retry, 'ask')).toMatchObject({
+      usage: { inputTokens: null },
+      modelCalls: [{ fromOrigin: true }],
+    });
+    const report = await reportOf(ann, retry);
+    for (const shown of ['admin retried the run at step 4', '” in the original run.']) expect(report).toContain(shown);
+    expect(await lines(`run=${retry.id}`)).toEqual([['admin', 'RunRetried', retry.id]]);
+  });
+
+  it('marks what a fork reused and changed', async () => {
+    expect((await stepsOf(ann, fork)).filter(({ reused }) => reused)).toMatchObject([{ node: 'ask' }]);
+    const report = await reportOf(ann, fork);
+    for (const shown of [
+      'The fork changed variables before “approve”',
+      'response: Less',
+      'reused from the original run',
+    ])
+      expect(report).toContain(shown);
+    expect(await log(`run=${fork.id}`)).toMatchObject([
+      { actor: 'ann', type: 'RunStarted', details: { forkOf: failed.id } },
+    ]);
+  });
+
+  it("keeps an erased run's steps, a report with no content, and the erasure's reason", async () => {
+    const steps = await stepsOf(ann, failed);
+    await admin.post(`/v1/runs/${failed.id}/erase`, { reason: 'Asked for by letter' });
+    expect([await stepsOf(ann, failed), await stepsOf(ann, failed, '?at=2')]).toMatchObject([
+      steps,
+      [{ node: 'start' }],
+    ]);
+    expect((await ann.send('GET', `/v1/runs/${failed.id}/steps/2`)).body.code).toBe('erased');
+    const report = await reportOf(ann, failed);
+    for (const shown of ['The chain is intact', 'Its content was erased', 'admin chose'])
+      expect(report).toContain(shown);
+    expect(report).not.toContain('marker');
+    expect(await log(`run=${failed.id}`)).toEqual(
+      expect.arrayContaining([
+        expect.objectContaining({ type: 'RunErased', actor: 'admin' }),
+        expect.objectContaining({
+          type: 'ErasureOrdered',
+          details: expect.objectContaining({ reason: 'Asked for by letter' }),
+        }),
+      ]),
+    );
+  });
+
+  it("shows a hold's reason and not its labels, and no name of an erased user", async () => {
+    const { id } = await admin.post('/v1/holds', { reason: 'A dispute', label: ['claim:C-1042'] });
+    await admin.post(`/v1/holds/${id}/release`, { reason: 'Settled' });
+    expect((await log('kind=hold')).flatMap(({ details }) => details.reason ?? [])).toEqual(['Settled', 'A dispute']);
+    const gone = await admin.newUser('zelda');
+    await gone.post('/v1/chats', { agent: 'pay' });
+    await admin.delete('/v1/users/zelda');
+    await admin.post('/v1/erasures', { user: gone.id, reason: 'Left' });
+    expect(JSON.stringify(await log())).not.toMatch(/zelda|C-1042/);
+    expect(await log(`actor=${gone.id}`)).toMatchObject([{ type: 'ChatCreated', actor: null, actorId: gone.id }]);
   });
 });
 

@@ -2,7 +2,8 @@
 import type { StepSummary, Usage } from '../../contract/index.js';
 import type { RunEvent } from '../events.js';
 import type { Graph } from '../graph.js';
-import { NO_USAGE, plus } from '../totals.js';
+import type { Borrowed } from '../origins/events.js';
+import { NO_USAGE, plus, spent } from '../totals.js';
 
 /** An event with its place in the ledger. In an erased run it has no `data`. */
 export interface Recorded {
@@ -18,7 +19,7 @@ export interface StepRecord {
 }
 
 /** The facts that events of many types can have. */
-type SharedFacts = Partial<Usage> & { reused?: number; copied?: boolean };
+type SharedFacts = Partial<Usage> & Borrowed;
 const sharedFacts = (event: RunEvent): SharedFacts => (event.facts ?? {}) as SharedFacts;
 
 export function isFromOrigin(event: RunEvent): boolean {
@@ -27,7 +28,6 @@ export function isFromOrigin(event: RunEvent): boolean {
 }
 
 const ENDINGS = new Set(['RunCompleted', 'RunFailed', 'RunCancelled']);
-const RETRIED: string = 'RunRetried';
 /** These carry the step of their fork, and are no part of it. */
 const BETWEEN_STEPS = new Set(['BranchArrived', 'NodeSkipped']);
 
@@ -84,11 +84,11 @@ export function stepsOf(events: readonly Recorded[], graph?: Graph): StepRecord[
     const { summary } = step;
     step.events.push(recorded);
     Object.assign(summary, changesOf(summary, recorded));
-    if (!isFromOrigin(event)) summary.usage = plus(summary.usage, sharedFacts(event));
+    summary.usage = plus(summary.usage, spent(sharedFacts(event)));
     if (sharedFacts(event).reused !== undefined) summary.reused = true;
   }
-  const retriedAt = events.findLast(({ event }) => event.type === RETRIED)?.seq ?? 0;
-  const end = events.findLast(({ seq, event }) => seq > retriedAt && ENDINGS.has(event.type));
+  const retriedAt = events.findLast(({ event }) => event.type === 'RunRetried')?.seq ?? 0;
+  const end = events.findLast(({ event }) => ENDINGS.has(event.type));
   for (const { summary } of steps.values()) {
     summary.copied = summary.endSeq !== null && summary.endSeq < retriedAt;
     if (end && summary.endSeq === null)

@@ -4,7 +4,7 @@ import { Handles } from '#platform';
 import { getRunStep, listRunSteps, type StepDetail, type StepSummary } from '../../contract/index.js';
 import { Allowance } from '../../domain/rewind/allowance.js';
 import { tellStep } from '../../domain/rewind/step-detail.js';
-import { RunReader } from '../runs/run-reader.js';
+import { erasedError, RunReader } from '../runs/run-reader.js';
 import { RunRecords, type RunRecord } from './run-records.js';
 
 @Injectable()
@@ -28,11 +28,10 @@ export class RunSteps {
 
   @Handles(getRunStep)
   async get(caller: Caller, { id, at, step }: InputOf<typeof getRunStep>): Promise<StepDetail> {
-    const { steps, events, erased } = await this.rewound(caller, id, at, getRunStep.name);
+    const { run, steps, events, erased } = await this.rewound(caller, id, at, getRunStep.name);
     const found = steps.find(({ summary }) => summary.step === step);
     if (!found) throw notFound('step', String(step));
-    if (erased)
-      throw new RunledgerError('erased', 'The run has been erased; the list of its steps is all that is left');
+    if (erased) throw erasedError(run.id);
     const allowance = new Allowance(LIMITS.runBytes);
     const told = tellStep(found, events, allowance.resolverOf(events));
     const turns = await this.records.addHistory(caller.tenant, told, allowance);

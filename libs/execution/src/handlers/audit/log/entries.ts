@@ -15,6 +15,9 @@ const SHOWN: Readonly<Record<string, readonly string[]>> = {
   DocumentStored: ['readers', 'dataSource'],
   DataSourceDefined: ['readers', 'url'],
   ChatCreated: ['agent', 'workflow'],
+  HoldPlaced: ['reason', 'selection', 'labelNames'],
+  ErasureOrdered: ['reason', 'labelNames', 'includeOthersRuns'],
+  RetentionSet: ['days'],
   RunsRead: ['through'],
 };
 const OF_ANY_OTHER = ['reason'];

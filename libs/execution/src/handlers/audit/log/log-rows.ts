@@ -11,6 +11,9 @@ const BY_HAND = `(actor IS NOT NULL OR type = 'RunErased') AND coalesce(facts, '
 /** The log shows nothing of a definition's payload, nor of any that is this large. */
 const SMALL_PAYLOAD = `octet_length(payload) < 262144 AND stream NOT LIKE 'workflow/%' AND stream NOT LIKE 'agent/%'`;
 
+/** These would crowd out all else, so they are shown only to who asks for their type or kind. */
+const NO_ROUTINE = `(type <> 'CheckpointSigned' OR actor IS NOT NULL)`;
+
 export const USERS_STREAM = 'users';
 export const READS_STREAM = 'reads';
 
@@ -58,8 +61,8 @@ function sharedConditions({ actors, type, from, before, order, after }: LogQuery
   ].filter((condition) => typeof condition === 'string');
 }
 
-function ofThing({ kind, code, users }: LogQuery, bind: Bind): string {
-  if (kind === undefined) return ALWAYS;
+function ofThing({ type, kind, code, users }: LogQuery, bind: Bind): string {
+  if (kind === undefined) return type === undefined ? `${ALWAYS} AND ${NO_ROUTINE}` : ALWAYS;
   if (kind === 'user') {
     const named = users && ` AND facts LIKE ANY (${bind(users.map((id) => `%"user":"${id}"%`))})`;
     return `${ALWAYS} AND stream = '${USERS_STREAM}'${named ?? ''}`;
@@ -92,7 +95,7 @@ export function readLogRows(tx: Transaction, query: LogQuery): Promise<LogRow[]>
   const parts = naming.map((condition) => part('platform.events', SMALL_PAYLOAD, `${thing} AND ${condition}`));
   if (kind === undefined || kind === 'run') {
     const table = `(SELECT *, ('run/' || run) COLLATE "C" AS stream FROM execution.events)`;
-    parts.push(part(table, `type = 'RunErased'`, run === undefined ? BY_HAND : `${BY_HAND} AND run = ${bind(run)}`));
+    parts.push(part(table, 'false', run === undefined ? BY_HAND : `${BY_HAND} AND run = ${bind(run)}`));
   }
   return tx.query(`SELECT stream, ${EVENT_COLUMNS} FROM (${parts.join(' UNION ALL ')}) e ${first}`, parameters);
 }

@@ -5,9 +5,10 @@ import { eventView, tellStep, type ToldStep } from '../../../domain/rewind/step-
 import type { Recorded, StepRecord } from '../../../domain/rewind/steps.js';
 import type { Resolve } from '../../../domain/text.js';
 import type { RunRecord } from '../run-records.js';
+import { happeningEntry, isHappening } from './happenings.js';
 import { outsideCallOf } from './outside-calls.js';
 import type { Entry, Report, RunSection } from './page.js';
-import { bareSection, endOf, happeningEntry, isHappening, outcomeOf } from './run-section.js';
+import { bareSection, endOf, outcomeOf } from './run-section.js';
 import { bareEntry, decisionOf, quotesOf, stepEntry } from './step-entry.js';
 import { citationOf, count, factsOf, timeOf } from './wording.js';
 
@@ -92,6 +93,8 @@ export class ReportMaker {
     const { run, events, steps, erased, fault } = record;
     this.events += events.length;
     if (erased) this.erased++;
+    const { tamperedAt } = (events.at(-1)?.event.facts ?? {}) as { tamperedAt?: number };
+    if (tamperedAt) this.faults.add(`Run ${run.id}: event ${tamperedAt} had been changed before the run was erased.`);
     if (fault) this.faults.add(`Run ${run.id}: ${fault.reason}. Nothing from there on is shown.`);
 
     const codes = await this.sources.codesOf([run.userId, ...events.flatMap(({ event }) => event.actor ?? [])]);
@@ -119,17 +122,11 @@ export class ReportMaker {
         const entry = await content(step.events, () => this.entry(record, step, resolve));
         section.entries.push(entry ?? bareEntry(run.id, step.summary, bareGist(step.summary, codeOf)));
       } else if (isHappening(recorded)) {
-        const { actor, data } = recorded.event;
+        const { actor } = recorded.event;
         const view = await content([recorded], () => eventView(recorded, resolve));
-        // An erasure's own payload, its reason, is the one that is left.
-        const entry = happeningEntry(
-          run.id,
-          recorded,
-          actor && codeOf(actor),
-          view?.data ?? (erased ? data : undefined),
-        );
+        const entry = happeningEntry(run.id, recorded, actor && codeOf(actor), view?.data);
         section.entries.push(entry);
-        this.decisions.push({ ...this.linkTo(record, entry), gist: entry.gist, why: entry.kind });
+        this.decisions.push({ ...this.linkTo(record, entry), gist: entry.gist, why: entry.why });
       }
     }
     return section;

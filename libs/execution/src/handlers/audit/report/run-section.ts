@@ -2,44 +2,15 @@ import type { RunEventView } from '../../../contract/index.js';
 import type { Recorded } from '../../../domain/rewind/steps.js';
 import { NO_USAGE, plus } from '../../../domain/totals.js';
 import type { RunRecord } from '../run-records.js';
-import type { Entry, Quote, RunSection } from './page.js';
-import { quotesOf, toneOf } from './step-entry.js';
-import { durationOf, factsOf, inWords, quoteOf, timeOf, tokensOf } from './wording.js';
+import type { Quote, RunSection } from './page.js';
+import { toneOf } from './step-entry.js';
+import { durationOf, factsOf, quoteOf, timeOf, tokensOf } from './wording.js';
 
 const ENDINGS: Readonly<Record<string, string>> = {
   RunCompleted: 'completed',
   RunFailed: 'failed',
   RunCancelled: 'cancelled',
 };
-
-/** What can happen to a run apart from its steps, and is worth an entry of its own. */
-const HAPPENINGS: Readonly<Record<string, string>> = {
-  VariablesChanged: 'The fork changed variables here.',
-  RunRetried: 'The run was retried. All above is copied from the failed run, and did not happen again.',
-  CancelRequested: 'The run was asked to stop.',
-  RunAborted: 'Runledger ended the run.',
-  RunErased: 'The run’s content was erased.',
-};
-
-export const isHappening = ({ event }: Recorded): boolean => event.type in HAPPENINGS;
-
-export function happeningEntry(run: string, { seq, at, event }: Recorded, by?: string, data?: object): Entry {
-  const quotes = quotesOf({ ...data });
-  return {
-    anchor: `${run}-event-${seq}`,
-    number: '•',
-    title: inWords(event.type),
-    kind: [by && `by ${by}`, event.node && `before ${event.node}`].filter(Boolean).join(', '),
-    time: timeOf(at),
-    nested: false,
-    badges: [],
-    gist: HAPPENINGS[event.type] ?? '',
-    why: '',
-    parts: [{ heading: '', folded: false, facts: [], quotes }],
-    pictures: [],
-    children: [],
-  };
-}
 
 export const endOf = ({ events }: RunRecord): Recorded | undefined =>
   events.findLast(({ event }) => event.type in ENDINGS);
@@ -68,7 +39,7 @@ export function bareSection(record: RunRecord, isChild: boolean, user: string): 
       Workflow: `${workflow}, version ${version}`,
       Tokens: tokensOf(steps.reduce((sum, { summary }) => plus(sum, summary.usage), NO_USAGE)),
       'Started by the run': start?.parent,
-      'Fork of': start?.forkOf,
+      'Fork of': start?.forkOf && `${start.forkOf}, at “${start.forkNode ?? ''}”`,
       'Retry of': start?.retryOf,
       Chat: start?.chat,
     }),
