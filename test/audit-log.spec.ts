@@ -214,6 +214,7 @@ describe('rewind', () => {
       otherEvents: [{ type: 'HttpRequested' }, { type: 'HttpResponded' }],
     });
     const report = await reportOf(admin, loop);
+    expect(report).toMatch(/>Answer<.*?dir="auto">Done</);
     expect(report.split('Answered with status 200')).toHaveLength(13);
     expect(report.split('item-0-').length).toBe(report.split('item-10-').length);
   });

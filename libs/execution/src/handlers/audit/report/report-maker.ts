@@ -120,12 +120,15 @@ export class ReportMaker {
       const step = starts.get(recorded.seq);
       if (step) {
         const entry = await content(step.events, () => this.entry(record, step, resolve));
-        section.entries.push(entry ?? bareEntry(run.id, step.summary, bareGist(step.summary, codeOf)));
+        section.entries.push(entry ?? this.bare(record, step.summary, codeOf));
       } else if (isHappening(recorded)) {
         const { actor } = recorded.event;
         const view = await content([recorded], () => eventView(recorded, resolve));
         const entry = happeningEntry(run.id, recorded, actor && codeOf(actor), view?.data);
-        section.entries.push(entry);
+        // A retry is recorded within the step that it takes up again, and reads better before it.
+        const resumed = recorded.event.type === 'RunRetried' ? String(recorded.event.facts.failedStep) : undefined;
+        const place = resumed === undefined ? -1 : section.entries.findLastIndex(({ number }) => number === resumed);
+        section.entries.splice(place < 0 ? section.entries.length : place, 0, entry);
         this.decisions.push({ ...this.linkTo(record, entry), gist: entry.gist, why: entry.why });
       }
     }
@@ -163,6 +166,15 @@ export class ReportMaker {
     return entry;
   }
 
+  /** The headers still say who decided. */
+  private bare(record: RunRecord, step: StepSummary, codeOf: (user: string) => string): Entry {
+    const entry = bareEntry(record.run.id, step);
+    if (step.approverId === null) return entry;
+    const gist = `${codeOf(step.approverId)} ${step.transition === null ? 'decided' : `chose “${step.transition}”`}.`;
+    this.decisions.push({ ...this.linkTo(record, entry), gist, why: '' });
+    return { ...entry, gist };
+  }
+
   private linkTo({ run }: RunRecord, { anchor, title }: Entry): Pick<Entry, 'anchor' | 'title'> {
     const isChild = this.runs.length > 0;
     return { anchor, title: isChild ? `${run.agent ?? run.workflow} › ${title}` : title };
@@ -175,9 +187,4 @@ export class ReportMaker {
       if (!this.cited.has(key)) this.cited.set(key, { ...citationOf(passage), value: 'See the passage', anchor });
     }
   }
-}
-
-function bareGist({ transition, approverId }: StepSummary, codeOf: (user: string) => string): string {
-  if (approverId === null) return '';
-  return transition === null ? `Decided by ${codeOf(approverId)}.` : `${codeOf(approverId)} chose “${transition}”.`;
 }

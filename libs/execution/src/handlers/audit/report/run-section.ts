@@ -1,4 +1,5 @@
-import type { RunEventView } from '../../../contract/index.js';
+import { isObject } from '#kernel';
+import { answerText, type RunEventView } from '../../../contract/index.js';
 import type { Recorded } from '../../../domain/rewind/steps.js';
 import { NO_USAGE, plus } from '../../../domain/totals.js';
 import type { RunRecord } from '../run-records.js';
@@ -16,7 +17,11 @@ export const endOf = ({ events }: RunRecord): Recorded | undefined =>
   events.findLast(({ event }) => event.type in ENDINGS);
 
 export function outcomeOf({ type, data }: RunEventView): Quote[] {
-  if (type === 'RunCompleted') return data.output === null ? [] : [quoteOf('Answer', data.output ?? '')];
+  const { output = null } = data;
+  // A deep agent's output is its whole conversation.
+  if (isObject(output) && Array.isArray(output.messages))
+    return [quoteOf('Answer', answerText(output), 'the steps have the whole output')];
+  if (type === 'RunCompleted') return output === null ? [] : [quoteOf('Answer', output)];
   return type === 'RunFailed' ? [quoteOf('Error', data.message ?? '', data.code as string)] : [];
 }
 

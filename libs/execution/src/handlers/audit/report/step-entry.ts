@@ -149,7 +149,7 @@ export function decisionOf({ approval, choice }: StepDetail): Pick<Entry, 'gist'
 }
 
 /** What the headers say of a step. */
-export function bareEntry(run: string, step: StepSummary, gist = ''): Entry {
+export function bareEntry(run: string, step: StepSummary): Entry {
   const { status, reused, copied, parentStep, startedAt, endedAt, type, node, label, to, errorCode } = step;
   const badges = [
     status !== 'completed' && { text: joined(status, errorCode), tone: toneOf(status) },
@@ -170,7 +170,7 @@ export function bareEntry(run: string, step: StepSummary, gist = ''): Entry {
     time: joined(tokens && `tokens: ${tokens}`, endedAt && durationOf(startedAt, endedAt), startedAt.slice(11, 19)),
     nested: parentStep !== null,
     badges: badges.filter((badge) => badge !== false),
-    gist,
+    gist: '',
     why: '',
     parts: [],
     pictures: [],
