@@ -85,7 +85,10 @@ export class Audit {
 
     let [streams, events] = [0, 0];
     for await (const [stream, rows] of byStream(this.source.events())) {
-      this.checkStream(stream, rows, fresh !== undefined);
+      const fault = this.faultOf(stream, rows, fresh !== undefined);
+      if (fault) this.findings.push({ ...fault, stream });
+      const since = rows.slice(this.covered(stream, this.kept?.size ?? 0));
+      for (const { seq, at, actor } of since.filter(isErasure)) this.erasures.push({ stream, seq, at, actor });
       this.heads.delete(stream);
       this.leaves.delete(stream);
       streams++;
@@ -149,26 +152,24 @@ export class Audit {
     }
   }
 
-  private checkStream(stream: string, rows: EventRow[], allCovered: boolean): void {
-    const found = (code: AuditFinding['code'], seq: number, message: string): void =>
-      void this.findings.push({ code, stream, seq, message });
+  private faultOf(stream: string, rows: EventRow[], allCovered: boolean): Omit<AuditFinding, 'stream'> | undefined {
     const { seq = 0, hash = null } = rows.at(-1) ?? {};
     const changed = findChainFault({ tenant: this.tenant, stream }, rows, { seq, hash });
-    if (changed) return found('event-changed', changed.seq, changed.reason);
+    if (changed) return { code: 'event-changed', seq: changed.seq, message: changed.reason };
+    const fault = findLeafFault(rows, this.leaves.get(stream) ?? []);
+    if (fault) return { code: fault.seq > seq ? 'tail-cut' : 'chain-rewritten', seq: fault.seq, message: fault.reason };
 
-    const leaves = this.leaves.get(stream) ?? [];
-    const fault = findLeafFault(rows, leaves);
-    if (fault) return found(fault.seq > seq ? 'tail-cut' : 'chain-rewritten', fault.seq, fault.reason);
     const head = this.heads.get(stream);
-    const covered = (size: number): number => leaves.findLast(({ position }) => position < size)?.seq ?? 0;
-    if (head && (head.seq < seq ? rows[head.seq - 1] : rows.at(-1))?.hash !== head.hash)
-      return found('event-changed', head.seq, 'Its events do not match its recorded head');
-    const logged = covered(Infinity);
-    if (head && allCovered && stream !== CHECKPOINT_STREAM && logged < head.seq)
-      return found('not-logged', logged + 1, `Its events from ${logged + 1} on were written past the log`);
+    if (!head) return undefined;
+    if (rows[head.seq - 1]?.hash !== head.hash)
+      return { code: 'event-changed', seq: head.seq, message: 'Its events do not match its recorded head' };
+    const next = this.covered(stream, Infinity) + 1;
+    if (!allCovered || stream === CHECKPOINT_STREAM || next > head.seq) return undefined;
+    return { code: 'not-logged', seq: next, message: `Its events from ${next} on were kept out of the log` };
+  }
 
-    const known = covered(this.kept?.size ?? 0);
-    for (const { seq, at, actor } of rows.slice(known).filter(isErasure))
-      this.erasures.push({ stream, seq, at, actor });
+  /** How many of a stream's events the log covers at a size. */
+  private covered(stream: string, size: number): number {
+    return this.leaves.get(stream)?.findLast(({ position }) => position < size)?.seq ?? 0;
   }
 }

@@ -118,7 +118,7 @@ export function verifyExport(value: unknown, pinned: readonly string[] = []): Ex
   if (!isObject(value) || value.format !== EXPORT_FORMAT)
     return notAnExport(`This is not the export of a run: its "format" is not "${EXPORT_FORMAT}"`);
   if (value.version !== EXPORT_VERSION)
-    return notAnExport(`This release reads exports of version ${EXPORT_VERSION} only; a later one may read this`);
+    return notAnExport(`Its "version" is not the number ${EXPORT_VERSION}, the only one that this release reads`);
   const shape = RunExport.safeParse(value);
   if (!shape.success) return notAnExport(invalid(findingsOf(shape.error)).message);
   const { run, runs, checkpoint } = shape.data;
