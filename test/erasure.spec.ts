@@ -32,6 +32,7 @@ const read = (run, as = admin) => as.get(`/v1/runs/${run.id}`);
 const erasedOf = (runs: any[], as = admin) => Promise.all(runs.map(async (run) => (await read(run, as)).erased));
 const childOf = async (run) => ({ id: (await eventsOf(admin, run)).find(({ data }) => data.child).data.child });
 const taskOf = async (user: Client, run) => (await user.get(`/v1/tasks?run=${run.id}`)).items[0];
+const cli = (...args: string[]) => runCommand(args, { RUNLEDGER_URL: server.url, RUNLEDGER_KEY: admin.key! });
 
 async function furnish(own: Admin) {
   await defineAgent(own, 'fill', [templateNode('{{request}}')]);
@@ -190,7 +191,6 @@ it('erases expired runs, but no held one, no unfinished one, and no turn that on
 });
 
 it('erases, holds and sets retention from the command line', async () => {
-  const cli = (...args: string[]) => runCommand(args, { RUNLEDGER_URL: server.url, RUNLEDGER_KEY: admin.key! });
   const run = await runToEnd(ann, 'fill', 'hi', { labels: { case: 'x=1' } });
   const placed = JSON.parse((await cli('hold', '-l', 'case=x=1', '--reason', reason, '--json')).stdout);
   expect(await cli('erase', '-l', 'case=x=1', '--reason', reason)).toMatchObject({
@@ -251,6 +251,7 @@ it('leaves no trace of an erased user, though the server is killed on the way, a
   expect(await order({ user: user.id, includeOthersRuns: true })).toMatchObject({ erased: 1, othersRunCount: 0 });
   await order({ label: [`who:${MARKER}`] });
   for (const run of runs.slice(0, 5)) expect((await replayOf(admin, run)).chainIntact).toBe(true);
+  expect((await cli('audit')).code).toBe(0);
   expect((await admin.send('GET', drawn.images[0].url)).status).toBe(404);
 
   const lists = ['runs?limit=1000', 'holds', 'erasures', 'retention', 'users', 'agents/fill/usage'];
@@ -276,7 +277,12 @@ it('leaves no trace of an erased user, though the server is killed on the way, a
     `UPDATE execution.events SET payload = NULL WHERE seq = 1 AND run = (
        SELECT id FROM execution.runs WHERE tenant = '${admin.tenant}' AND NOT erased AND workflow = 'fill' AND parent IS NULL LIMIT 1
      ) RETURNING run AS id`,
+    'SELECT FROM execution.erasures_due()',
+    'BEGIN; UPDATE platform.installation SET paused = true; SELECT FROM execution.erasures_due()',
+    'ROLLBACK',
   );
+  // Retention is due after a rebuild, unless the installation is paused.
+  expect([whole[2].length, whole[3]]).toEqual([2, []]);
   await server.start();
   expect([await views(), whole[0]]).toEqual([seen, turns]);
   expect((await erase(await runToEnd(ann, 'fill', 'hi', { labels: { matter: 'open' } }))).body.detail).toContain(
