@@ -157,6 +157,7 @@ it('gives the same hashes, and in the pause reads, writes, cancels and erases, b
   await admin.send('POST', `/v1/runs/${parent.id}/erase`, { reason: 'Asked for before the restore' });
   await eventually(async () => (await admin.get(`/v1/runs/${parent.id}`)).erased === true);
   expect(await admin.get(`/v1/runs/${parent.id}`)).toMatchObject({ status: 'cancelled' });
+  expect(await replayOf(admin, parent)).toMatchObject({ outcome: 'erased', chainIntact: true });
   await eventually(async () => (await admin.get('/v1/agents/echo/usage')).runs.completed === 1);
   expect((await completion).status).toBe(202);
 
