@@ -77,6 +77,12 @@ export class Identity1798156800002 extends SqlMigration {
     )}
 
     ${spanningFunction(
+      'identity.tenants_by_id',
+      '(ids uuid[]) RETURNS SETOF identity.tenants',
+      'BEGIN RETURN QUERY SELECT * FROM identity.tenants WHERE tenant = ANY (ids); END',
+    )}
+
+    ${spanningFunction(
       'identity.list_tenants',
       '(first_code text, most int) RETURNS SETOF identity.tenants',
       'BEGIN RETURN QUERY SELECT * FROM identity.tenants WHERE code >= first_code ORDER BY code LIMIT most; END',

@@ -15,14 +15,23 @@ export class GroupCommit1798156800007 extends SqlMigration {
       runs uuid[] := '{}';
       messages text[] := '{}';
       turns json[] := '{}';
+      spendings json[] := '{}';
       ok boolean;
     BEGIN
+      -- Tenants with a quota of runs at once start them one commit at a time. In order, so that no two commits deadlock.
+      IF strpos(entries::text, '"mostRuns"') > 0 THEN
+        PERFORM pg_advisory_xact_lock(hashtextextended('runs ' || tenant, 0)) FROM (
+          SELECT DISTINCT tenant FROM json_to_recordset(entries) AS x (tenant uuid, "mostRuns" int)
+          WHERE "mostRuns" IS NOT NULL ORDER BY tenant
+        ) bounded;
+      END IF;
       FOR e IN SELECT * FROM json_to_recordset(entries) AS x (
         tenant uuid, run uuid, worker uuid, epoch int, "seqBefore" int, seq int, hash text, status text, next text,
         progressed boolean, "inputTokens" float8, "outputTokens" float8, "endedAt" timestamptz, "parentOffset" int,
         revision int, agent text, workflow text, version int, "userId" uuid, "userCode" text, parent uuid, labels text,
         "labelKeys" text[], "startKey" text, "sealedToken" text, consumed text[], signals json, messages text,
-        tasks json, notices json, mails int[], "hubCalls" json, turn json, origin uuid, retries boolean, marks text[]
+        tasks json, notices json, mails int[], "hubCalls" json, turn json, origin uuid, retries boolean, marks text[],
+        "mostRuns" int, spendings json
       ) LOOP
         IF e."seqBefore" > 0 THEN
           -- The fence: head, epoch and owner. IS NOT DISTINCT keeps the planner off the index of owners.
@@ -37,6 +46,10 @@ export class GroupCommit1798156800007 extends SqlMigration {
           IF ok AND e."endedAt" IS NOT NULL THEN
             DELETE FROM execution.site_tokens WHERE tenant = e.tenant AND run = e.run;
           END IF;
+        ELSIF e."mostRuns" IS NOT NULL AND e."mostRuns" <= (SELECT count(*) FROM (
+          SELECT FROM execution.runs WHERE tenant = e.tenant AND status IN ('queued', 'running') AND parent IS NULL LIMIT e."mostRuns"
+        ) open) THEN
+          ok := false;
         -- The lock makes an erasure of the origin wait, and then find this copy of its content.
         ELSIF e.origin IS NOT NULL AND e."parentOffset" IS NULL AND NOT EXISTS (
           SELECT FROM execution.runs WHERE tenant = e.tenant AND id = e.origin AND NOT erased FOR SHARE
@@ -89,6 +102,7 @@ export class GroupCommit1798156800007 extends SqlMigration {
         IF e.turn IS NOT NULL OR e.status = 'failed' THEN
           turns := turns || json_build_object('tenant', e.tenant, 'run', e.run, 'turn', e.turn);
         END IF;
+        IF e.spendings IS NOT NULL THEN spendings := spendings || e.spendings; END IF;
         IF e.messages IS NOT NULL THEN messages := messages || e.messages; END IF;
       END LOOP;
 
@@ -101,6 +115,7 @@ export class GroupCommit1798156800007 extends SqlMigration {
 
       IF cardinality(turns) > 0 THEN PERFORM execution.move_turns(turns); END IF;
       IF cardinality(messages) > 0 THEN PERFORM platform.enqueue(array_to_string(messages, chr(10))); END IF;
+      IF cardinality(spendings) > 0 THEN PERFORM execution.add_usage(spendings); END IF;
       RETURN QUERY SELECT accepted;
     END`,
   );

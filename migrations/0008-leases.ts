@@ -72,10 +72,11 @@ export class Leases1798156800008 extends SqlMigration {
     -- Takes queued runs, each tenant's oldest in turn. Suspects, whose crash counts are given, are taken apart from the rest.
     ${spanningFunction(
       'execution.claim_runs',
-      `(worker uuid, most int, known_revision int, suspect_counts int[], suspects boolean)
+      `(worker uuid, most int, known_revision int, suspect_counts int[], suspects boolean, passed_over uuid[])
        RETURNS TABLE (tenant uuid, id uuid, epoch int, crashes int)`,
       `BEGIN
         IF platform.is_paused() THEN RETURN; END IF;
+        passed_over := passed_over || platform.suspended_tenants();
         RETURN QUERY
         WITH RECURSIVE waiting (tenant) AS (
           (SELECT tenant FROM execution.runs WHERE queued_at IS NOT NULL ORDER BY tenant, queued_at LIMIT 1)
@@ -85,7 +86,7 @@ export class Leases1798156800008 extends SqlMigration {
             ORDER BY r.tenant, r.queued_at LIMIT 1
           ) FROM waiting w WHERE w.tenant IS NOT NULL
         ), chosen AS (
-          SELECT w.tenant, q.id FROM waiting w, LATERAL (
+          SELECT w.tenant, q.id FROM (SELECT tenant FROM waiting WHERE tenant <> ALL (passed_over)) w, LATERAL (
             SELECT r.id, r.queued_at FROM execution.runs r
             WHERE r.tenant = w.tenant AND r.queued_at IS NOT NULL AND r.revision <= known_revision
               AND (r.crashes = ANY (suspect_counts)) = suspects
@@ -112,12 +113,13 @@ export class Leases1798156800008 extends SqlMigration {
       `(worker uuid, most int, known_revision int)
        RETURNS TABLE (tenant uuid, id uuid, epoch int, crashes int)`,
       `DECLARE paused CONSTANT boolean := platform.is_paused();
+        suspended CONSTANT uuid[] := platform.suspended_tenants();
       BEGIN
         RETURN QUERY
         WITH locked AS MATERIALIZED (
           SELECT l.tenant, l.id FROM (
             SELECT DISTINCT tenant, run FROM execution.signals g
-            WHERE due_at <= now() AND (NOT paused OR key = 'cancel' OR (key LIKE 'child/%' AND (
+            WHERE due_at <= now() AND tenant <> ALL (suspended) AND (NOT paused OR key = 'cancel' OR (key LIKE 'child/%' AND (
               SELECT true FROM execution.events e WHERE e.tenant = g.tenant AND e.run = g.run AND type = 'CancelRequested' LIMIT 1
             )))
           ) s, LATERAL (
@@ -142,6 +144,7 @@ export class Leases1798156800008 extends SqlMigration {
         RETURN QUERY SELECT EXISTS (
           SELECT FROM execution.runs
           WHERE crashes > 0 AND queued_at IS NOT NULL AND crashes = ANY (suspect_counts) AND revision <= known_revision
+            AND tenant <> ALL (platform.suspended_tenants())
         );
       END`,
     )}`;

@@ -68,6 +68,7 @@ export class Crawls1798156800011 extends SqlMigration {
         WITH chosen AS MATERIALIZED (
           SELECT tenant, source, crashes + (claim IS NOT NULL)::int AS crashes FROM retrieval.crawls
           WHERE due_at <= now() AND cardinality(array_positions(held, tenant)) < per_tenant
+            AND tenant <> ALL (platform.suspended_tenants())
             AND (most_crashes IS NULL OR crashes + (claim IS NOT NULL)::int <= most_crashes)
           ORDER BY cardinality(array_positions(held, tenant)), due_at LIMIT 1 FOR UPDATE SKIP LOCKED
         )

@@ -79,7 +79,10 @@ export class Inboxes1798156800014 extends SqlMigration {
       `BEGIN
         IF platform.is_paused() THEN RETURN; END IF;
         RETURN QUERY UPDATE execution.mail SET due_at = now() + seconds * interval '1 second'
-        WHERE ctid = (SELECT ctid FROM execution.mail WHERE due_at <= now() ORDER BY due_at LIMIT 1 FOR UPDATE SKIP LOCKED)
+        WHERE ctid = (
+          SELECT ctid FROM execution.mail WHERE due_at <= now() AND tenant <> ALL (platform.suspended_tenants())
+          ORDER BY due_at LIMIT 1 FOR UPDATE SKIP LOCKED
+        )
         RETURNING tenant, run, seq, tries, done;
       END`,
     )}`;

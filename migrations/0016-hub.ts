@@ -89,7 +89,7 @@ export class Hub1798156800016 extends SqlMigration {
         RETURN QUERY
         UPDATE execution.hub_calls SET owner = worker, due_at = now() + seconds * interval '1 second', turn = turn + 1
         WHERE ctid = ANY (ARRAY(
-          SELECT ctid FROM execution.hub_calls WHERE due_at <= now() AND tenant <> ALL (busy_tenants)
+          SELECT ctid FROM execution.hub_calls WHERE due_at <= now() AND tenant <> ALL (busy_tenants || platform.suspended_tenants())
           ORDER BY due_at LIMIT most FOR UPDATE SKIP LOCKED
         ))
         RETURNING tenant, run, step, call, instance, status, turn, (extract(epoch FROM now() - since) * 1000)::float8;

@@ -19,6 +19,7 @@ import { Proof1798156800019 } from './0019-proof.js';
 import { Erasure1798156800020 } from './0020-erasure.js';
 import { AuditLog1798156800021 } from './0021-audit-log.js';
 import { Restore1798156800022 } from './0022-restore.js';
+import { Quotas1798156800023 } from './0023-quotas.js';
 
 export { ENABLE_VECTORS } from './0013-vectors.js';
 
@@ -44,4 +45,5 @@ export const MIGRATIONS = [
   Erasure1798156800020,
   AuditLog1798156800021,
   Restore1798156800022,
+  Quotas1798156800023,
 ];

@@ -17,6 +17,9 @@ import { Mailer } from './handlers/people/mailer.js';
 import { TaskCommands } from './handlers/people/task-commands.js';
 import { TaskReader } from './handlers/people/task-reader.js';
 import { TaskSignals } from './handlers/people/task-signals.js';
+import { QuotaHandlers } from './handlers/quotas/quotas.js';
+import { UsageRebuild } from './handlers/quotas/usage-rebuild.js';
+import { UsageHandlers } from './handlers/quotas/usage.js';
 import { ExecutionRebuild } from './handlers/rebuild/rebuild.js';
 import { RunCommands } from './handlers/runs/run-commands.js';
 import { RunEvents } from './handlers/runs/run-events.js';
@@ -47,6 +50,7 @@ import { Origins } from './infra/origins/origins.js';
 import { Retries } from './infra/origins/retries.js';
 import { Reuse } from './infra/origins/reuse.js';
 import { Plans } from './infra/plans.js';
+import { QuotaGuard } from './infra/quotas/quota-guard.js';
 import { RunStarter } from './infra/run-starter.js';
 import { RunWatch } from './infra/run-watch.js';
 import { SiteTokens } from './infra/site-tokens.js';
@@ -87,6 +91,8 @@ import { SiteTokens } from './infra/site-tokens.js';
     ...PROOF_PROVIDERS,
     ...ERASURE_PROVIDERS,
     ...AUDIT_PROVIDERS,
+    QuotaGuard,
+    ...withHandlers(QuotaHandlers, UsageHandlers, UsageRebuild),
     ...withHandlers(Forks, Backtests),
     ...withHandlers(Images, ProviderTest),
     ...withHandlers(Instances, InstanceEvents),

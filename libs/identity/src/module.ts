@@ -11,6 +11,7 @@ import { IdentityRebuild } from './handlers/rebuild.js';
 import { SecretHandlers } from './handlers/secrets.js';
 import { SigningKeyHandlers } from './handlers/signing-keys.js';
 import { SiteHandlers } from './handlers/site.js';
+import { Suspension } from './handlers/suspension.js';
 import { TenantHandlers } from './handlers/tenants.js';
 import { UserHandlers } from './handlers/users.js';
 import { CallSigner } from './infra/call-signer.js';
@@ -36,6 +37,7 @@ import { Vault } from './infra/vault.js';
     ...withHandlers(
       Credentials,
       TenantHandlers,
+      Suspension,
       UserHandlers,
       KeyHandlers,
       SecretHandlers,

@@ -1,3 +1,5 @@
+import type { Cause } from './cause.js';
+
 export interface User {
   id: string;
   code: string;
@@ -18,6 +20,8 @@ export interface Caller extends Scope {
   user: User;
   /** A `token` is what an HTTP node sends. It is good for search alone, and an issuer's for the hub routes alone. */
   credential: 'key' | 'token' | 'issuer-token';
+  /** Set when a run made the request. */
+  cause?: Cause;
 }
 
 export interface Operator {
@@ -26,6 +30,13 @@ export interface Operator {
 }
 
 export type Principal = Caller | Operator;
+
+/** What a request shows of who sent it. */
+export interface Presented {
+  method: string;
+  ip: string;
+  headers: Readonly<Record<string, string | string[] | undefined>>;
+}
 
 export type BuiltInRole = 'admin' | 'builder' | 'auditor';
 

@@ -5,6 +5,7 @@ export const STATUS_OF = {
   malformed: 400,
   unauthenticated: 401,
   forbidden: 403,
+  suspended: 403,
   'not-found': 404,
   conflict: 409,
   'version-mismatch': 409,
@@ -13,6 +14,9 @@ export const STATUS_OF = {
   erased: 409,
   'too-large': 413,
   invalid: 422,
+  'depth-limit': 422,
+  'tree-limit': 422,
+  'over-limit': 429,
   internal: 500,
   'bad-gateway': 502,
   unavailable: 503,
@@ -33,12 +37,22 @@ export const Finding = z
 export type Finding = z.infer<typeof Finding>;
 
 export const Problem = z
-  .object({ status: z.int(), code: z.string(), detail: z.string(), errors: z.array(Finding).optional() })
+  .object({
+    status: z.int(),
+    code: z.string(),
+    detail: z.string(),
+    errors: z.array(Finding).optional(),
+    limit: z.string().optional().describe('The name of the limit or quota that was met'),
+    retryAfter: z.int().optional().describe('Of a 429: seconds, as in the header Retry-After'),
+  })
   .meta({ id: 'Problem' });
 export type Problem = z.infer<typeof Problem>;
 
 /** An error whose message is meant for the person who caused it. */
 export class RunledgerError extends Error {
+  limit?: string;
+  retryAfter?: number;
+
   constructor(
     readonly code: ErrorCode,
     message: string,
@@ -48,7 +62,8 @@ export class RunledgerError extends Error {
   }
 
   toProblem(): Problem {
-    return { status: STATUS_OF[this.code], code: this.code, detail: this.message, errors: this.findings };
+    const { code, message: detail, findings: errors, limit, retryAfter } = this;
+    return { status: STATUS_OF[code], code, detail, errors, limit, retryAfter };
   }
 }
 

@@ -10,3 +10,5 @@ export * from './operation.js';
 export * from './page.js';
 export * from './permissions.js';
 export * from './text.js';
+export * from './cause.js';
+export * from './quotas.js';

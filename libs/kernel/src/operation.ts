@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Caller, Operator, Principal } from './caller.js';
+import type { Caller, Operator, Presented, Principal } from './caller.js';
 import type { OperatorPermission, Permission } from './permissions.js';
 
 interface Described {
@@ -105,5 +105,5 @@ export function defineQuestion<Input, Answer>(name: string): Question<Input, Ans
   return { kind: 'question', name };
 }
 
-/** The dispatcher's question to whichever context knows credentials. */
-export const whoHolds = defineQuestion<string, Principal | undefined>('whoHolds');
+/** The dispatcher's question to whichever context knows credentials. It throws where there is none that is valid. */
+export const whoHolds = defineQuestion<Presented, Principal>('whoHolds');

@@ -36,3 +36,4 @@ export { bodyText } from './rest/request-input.js';
 export { STOPPING, whenGone } from './rest/routes.js';
 export { DataDirectory } from './settings/data-directory.js';
 export * from './settings/settings.js';
+export * from './tenancy/standings.js';

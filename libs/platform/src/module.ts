@@ -25,6 +25,7 @@ import { Readiness } from './readiness.js';
 import { HealthController } from './rest/health.controller.js';
 import { ProblemFilter } from './rest/problem.filter.js';
 import { Settings } from './settings/settings.js';
+import { Standings } from './tenancy/standings.js';
 
 const CLOCK_CHECK_MS = 30_000;
 
@@ -58,6 +59,7 @@ export class PlatformModule implements OnModuleInit, OnApplicationShutdown {
       { provide: OutboundClient, useValue: new OutboundClient(settings.env.RUNLEDGER_ALLOWED_HOSTS) },
       CatchUp,
       Questions,
+      Standings,
       Readiness,
     ];
     const own = [Catalog, Dispatcher, HttpApi, Messaging, { provide: APP_FILTER, useClass: ProblemFilter }];

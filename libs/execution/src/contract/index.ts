@@ -11,3 +11,4 @@ export * from './proof.js';
 export * from './erasure.js';
 export * from './audit.js';
 export * from './origins.js';
+export * from './quotas.js';

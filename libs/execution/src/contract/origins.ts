@@ -102,5 +102,6 @@ export const backtestWorkflow = defineOperation({
   output: BacktestReport,
 });
 
-/** Its facts have the calls and their tokens. */
+export const BACKTEST_STREAM = 'backtest/';
+/** Its facts have one model's calls and their tokens. */
 export const BacktestCalledModels = defineEvent({ type: 'BacktestCalledModels', data: z.object({}) });

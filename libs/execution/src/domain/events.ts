@@ -18,6 +18,8 @@ type OfStep<Type, Rest = unknown> = { type: Type; actor?: undefined; node: strin
 
 type Attempt = Record<'attempt', number>;
 type Tokens = Record<keyof Usage, number | null>;
+/** The model as the workflow names it. */
+type Billed = Partial<Record<'model', string>>;
 export type EndStatus = 'completed' | 'failed' | 'cancelled';
 
 export type RunStarted = OfRun<
@@ -36,6 +38,8 @@ export type RunStarted = OfRun<
       /** The Agent node, in the parent, that waits for this run. */
       parentNode?: string;
       parentRunStep?: number;
+      /** Of a run that another set off: the first of them all, and how far below that it is. */
+      root?: string;
       depth?: number;
       /** The chat of which it is a turn. */
       chat?: string;
@@ -143,19 +147,23 @@ export interface Failure {
 /** How an attempt ended, before the engine's step and attempt are added. */
 export type Outcome =
   | { type: 'SearchCompleted'; facts: { documents: string[] }; data: FoundPassages }
-  | { type: 'ModelReplied'; facts: Tokens & { images?: string[] }; data: ModelReply }
+  | { type: 'ModelReplied'; facts: Tokens & Billed & { images?: string[] }; data: ModelReply }
   | { type: 'HttpResponded'; facts: { status: number }; data: { body: string } }
   | { type: 'DelegateReturned'; facts?: { transition?: string }; data: DelegateReturn }
   | { type: 'ExpressionEvaluated'; facts?: object; data: { result: string } }
   | { type: 'McpToolsListed'; facts?: object; data: { tools: ToolDefinition[] } }
   | { type: 'McpToolReturned'; facts?: object; data: { text: string } }
-  | { type: 'ImageGenerated'; facts: Tokens & { image: string }; data: Omit<Image, 'id' | 'url'> & { model: string } }
+  | {
+      type: 'ImageGenerated';
+      facts: Tokens & Billed & { image: string };
+      data: Omit<Image, 'id' | 'url'> & { model: string };
+    }
   | { type: 'HistoryLoaded'; facts: { runs: string[] }; data: { turns: TurnRef[] } }
   /** In place of the history: the run must first become a turn of that chat. */
   | { type: 'TurnQueued'; facts: { chat: string }; data?: undefined }
   /** `inputs` names the variables that the child took. */
   | { type: 'ChildStarted'; facts: { child: string; inputs?: string[] }; data?: undefined }
-  | { type: 'AttemptFailed'; facts?: Partial<Tokens>; data: Failure };
+  | { type: 'AttemptFailed'; facts?: Partial<Tokens> & Billed; data: Failure };
 
 export type OutcomeEvent = Outcome & { actor?: undefined; node: string; step: number; facts: Attempt & Borrowed };
 

@@ -1,5 +1,5 @@
 import type { ContentStatus } from '#contract/workflows';
-import type { Json } from '#kernel';
+import type { Cause, Json } from '#kernel';
 import type { Image, RunError, RunStatus, Source, Usage } from '../contract/index.js';
 import type {
   ChildEnded,
@@ -181,6 +181,12 @@ export const awaitsTurn = ({ turn }: RunState): boolean => turn !== undefined &&
 
 /** The chat whose earlier turns the run sees. */
 export const chatSeenBy = ({ turn, start }: RunState): string | undefined => turn?.chat ?? start.facts.recalls;
+
+/** What a run that this one sets off is told of it. */
+export const causeOf = (id: string, { facts }: RunStarted): Cause => ({
+  root: facts.root ?? id,
+  depth: (facts.depth ?? 0) + 1,
+});
 
 export function outputOf(state: RunState): Json {
   return state.ended === 'completed' ? (state.variables.get(state.start.data.outputVariable)?.value ?? null) : null;

@@ -6,6 +6,7 @@ import { begin, evolve } from '../domain/evolve.js';
 import type { Graph } from '../domain/graph.js';
 import { hubCallChanges } from '../domain/hub/hub-call.js';
 import { noticeEntries, taskChanges } from '../domain/people/inboxes.js';
+import { dayOf, spendingOf } from '../domain/spending.js';
 import { statusOf, type RunState } from '../domain/state.js';
 import { streamOf } from './run-ids.js';
 import { marksOf } from './run-marks.js';
@@ -21,6 +22,8 @@ export interface NewRun {
   sealedToken?: string;
   /** Of a retry: the events that follow its RunStarted. */
   past?: RunEvent[];
+  /** It is refused if its tenant has this many under way. */
+  mostRuns?: number;
 }
 
 /** A run as its last commit left it. */
@@ -32,7 +35,8 @@ export interface Position {
   state: RunState;
   /** The size of its events so far. */
   bytes: number;
-  /** These two only before the first commit, which stores them. */
+  /** These only before the first commit, which stores or checks them. */
+  mostRuns?: number;
   sealedToken?: string;
   past?: RunEvent[];
 }
@@ -63,9 +67,9 @@ export interface Commit {
   at: number;
 }
 
-export function positionOf({ tenant, id, start, sealedToken, past }: NewRun): Position {
+export function positionOf({ tenant, id, start, sealedToken, past, mostRuns }: NewRun): Position {
   const state = past ? past.reduce(evolve, begin(start)) : begin(start);
-  return { tenant, id, epoch: 1, head: EMPTY_HEAD, state, bytes: 0, sealedToken, past };
+  return { tenant, id, epoch: 1, head: EMPTY_HEAD, state, bytes: 0, sealedToken, past, mostRuns };
 }
 
 export function creation({ actor, facts, data }: RunStarted): Record<string, unknown> {
@@ -125,6 +129,12 @@ export function prepareCommit(before: Position, change: Change): Commit {
 
   const { added, dropped } = signalChanges(id, stored, state);
   const notices = noticeEntries(news, head.seq);
+  const payer = (): object => ({
+    tenant,
+    day: dayOf(now),
+    agent: state.start.facts.workflow,
+    userId: state.start.actor,
+  });
   const entry = {
     tenant,
     run: id,
@@ -146,7 +156,11 @@ export function prepareCommit(before: Position, change: Change): Commit {
     notices: orNothing(notices.map((notice) => ({ ...notice, at }))),
     hubCalls: orNothing(hubCallChanges(stored, state)),
     turn: turnChange(isNew ? undefined : before.state, state),
+    spendings: orNothing(
+      news.flatMap(({ facts }) => spendingOf(facts) ?? []).map((spent) => ({ ...spent, ...payer() })),
+    ),
     sealedToken: before.sealedToken,
+    mostRuns: before.mostRuns,
     ...(isNew && creation(state.start)),
   };
   const after = { tenant, id, epoch, head, state, bytes: before.bytes + bytes };

@@ -61,8 +61,15 @@ export class Lease {
     return run?.owner === this.worker && run.epoch === epoch;
   }
 
-  claim(most: number, suspects = false): Promise<Claim[]> {
-    return this.db.call('execution.claim_runs', [this.worker, most, ENGINE_REVISION, CRASHES.suspect, suspects]);
+  claim(most: number, suspects = false, passedOver: string[] = []): Promise<Claim[]> {
+    return this.db.call('execution.claim_runs', [
+      this.worker,
+      most,
+      ENGINE_REVISION,
+      CRASHES.suspect,
+      suspects,
+      passedOver,
+    ]);
   }
 
   claimSignalled(most: number): Promise<Claim[]> {

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { currentAgent, type AgentDefinition } from '#contract/agents';
 import { connectedHub, connectedSite, findPeople, personNamed, sealSiteToken } from '#contract/identity';
 import { OUTPUT_VARIABLE, workflowAccess } from '#contract/workflows';
-import { invalid, notFound, RunledgerError, type JsonObject, type User } from '#kernel';
+import { invalid, notFound, RunledgerError, type Cause, type JsonObject, type User } from '#kernel';
 import { Clock, Database, Questions } from '#platform';
 import { messageVariableOf } from '../contract/index.js';
 import { requireFittingInput, requireOpen } from '../domain/admission.js';
@@ -11,6 +11,7 @@ import type { RunStarted } from '../domain/events.js';
 import { requireChat } from './chats/chat-rows.js';
 import type { NewRun } from './commit.js';
 import { Plans, type StoredPlan } from './plans.js';
+import { QuotaGuard } from './quotas/quota-guard.js';
 import { newRunId } from './run-ids.js';
 
 export interface StartRequest {
@@ -30,6 +31,8 @@ export interface StartRequest {
   /** A child keeps its parent's site, which is the one that the token was given for. */
   site?: string;
   lineage?: Pick<RunStarted['facts'], 'parent' | 'parentNode' | 'parentRunStep' | 'depth' | 'via'>;
+  /** Of a child run, or of one that another run has asked for through the API. */
+  cause?: Cause;
 }
 
 export interface Startable {
@@ -45,6 +48,7 @@ export class RunStarter {
     private readonly questions: Questions,
     private readonly plans: Plans,
     private readonly clock: Clock,
+    private readonly quotas: QuotaGuard,
   ) {}
 
   /** What the user may start under this code. */
@@ -86,6 +90,7 @@ export class RunStarter {
     if (!plan)
       throw new RunledgerError('conflict', `The workflow "${code}" is stored but not yet in force; try again shortly`);
 
+    const mostRuns = await this.requireRoom(request);
     const site =
       request.site ??
       (token || plan.graph.mayUseSite ? await this.questions.ask(connectedSite, { tenant }) : undefined);
@@ -98,7 +103,7 @@ export class RunStarter {
     const start: RunStarted = {
       type: 'RunStarted',
       actor: user.id,
-      facts: { agent: agent?.code, agentVersion: agent?.version, ...pinned, ...lineage, chat },
+      facts: { agent: agent?.code, agentVersion: agent?.version, ...pinned, ...lineage, ...request.cause, chat },
       data: {
         user: user.code,
         input,
@@ -114,7 +119,18 @@ export class RunStarter {
         idempotency,
       },
     };
-    return { tenant, id, start, graph: plan.graph, sealedToken };
+    return { tenant, id, start, graph: plan.graph, sealedToken, mostRuns };
+  }
+
+  /** Gives the quota that the run's first commit checks. A child is part of its parent's work, which a quota must not strand. */
+  async requireRoom({
+    tenant,
+    lineage,
+    cause,
+  }: Pick<StartRequest, 'tenant' | 'lineage' | 'cause'>): Promise<number | undefined> {
+    const mostRuns = lineage?.parent ? undefined : await this.quotas.admitRun(tenant);
+    if (cause) await this.quotas.joinTree(tenant, cause);
+    return mostRuns;
   }
 
   private async chatFor({ tenant, user, code }: StartRequest, id: string): Promise<string> {

@@ -10,3 +10,4 @@ export * from './site.js';
 export * from './site-tokens.js';
 export * from './tenants.js';
 export * from './users.js';
+export * from './suspension.js';

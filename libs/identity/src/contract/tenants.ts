@@ -12,7 +12,7 @@ import {
 } from '#kernel';
 
 export const Tenant = z
-  .object({ id: z.string(), code: Code, name: Title, createdAt: Timestamp })
+  .object({ id: z.string(), code: Code, name: Title, suspended: z.boolean(), createdAt: Timestamp })
   .meta({ id: 'Tenant' });
 export type Tenant = z.infer<typeof Tenant>;
 
@@ -47,6 +47,12 @@ export const listTenants = defineOperation({
 });
 
 export const TenantCreated = defineEvent({ type: 'TenantCreated', data: z.object({ code: Code, name: Title }) });
+
+/** Throws for an unknown code. */
+export const tenantNamed = defineQuestion<string, Tenant>('tenantNamed');
+
+/** The codes of the tenants with these ids. */
+export const tenantCodes = defineQuestion<string[], Map<string, string>>('tenantCodes');
 
 export interface KnownTenant {
   id: string;

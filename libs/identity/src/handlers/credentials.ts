@@ -1,6 +1,6 @@
 import { randomUUID, timingSafeEqual } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { whoHolds, type Caller, type Principal, type User } from '#kernel';
+import { RunledgerError, whoHolds, type Caller, type Presented, type Principal, type User } from '#kernel';
 import { Answers, Batcher, Database, Settings } from '#platform';
 import { callToken, type CallTokenRequest } from '../contract/index.js';
 import { CallSigner } from '../infra/call-signer.js';
@@ -35,7 +35,16 @@ export class Credentials {
   }
 
   @Answers(whoHolds)
-  async identify(credential: string): Promise<Principal | undefined> {
+  async identify({ headers: { authorization } }: Presented): Promise<Principal> {
+    const credential = /^Bearer +(\S.*)$/i.exec(String(authorization).trim())?.[1];
+    if (!credential)
+      throw new RunledgerError('unauthenticated', 'Send a key in the header "Authorization: Bearer KEY"');
+    const principal = await this.holderOf(credential);
+    if (!principal) throw new RunledgerError('unauthenticated', 'The key or token is unknown, revoked or expired');
+    return principal;
+  }
+
+  private async holderOf(credential: string): Promise<Principal | undefined> {
     const digest = digestOfKey(credential);
     if (timingSafeEqual(Buffer.from(digest), this.operatorDigest)) return { kind: 'operator', request: randomUUID() };
     if (credential.startsWith(KEY_PREFIX)) {

@@ -11,8 +11,16 @@ import {
   type Page,
   type PageRequest,
 } from '#kernel';
-import { Database, Handles, Ledger } from '#platform';
-import { createTenant, getTenant, listTenants, TenantCreated, type Tenant } from '../contract/index.js';
+import { Answers, Database, Handles, Ledger, suspendedTenants } from '#platform';
+import {
+  createTenant,
+  getTenant,
+  listTenants,
+  tenantCodes,
+  TenantCreated,
+  tenantNamed,
+  type Tenant,
+} from '../contract/index.js';
 import { Directory } from '../infra/directory.js';
 
 interface TenantRow {
@@ -22,8 +30,14 @@ interface TenantRow {
   created_at: Date;
 }
 
-function view({ tenant, code, name, created_at }: TenantRow): Tenant {
-  return { id: tenant, code, name: JSON.parse(name) as string, createdAt: created_at.toISOString() };
+function view({ tenant, code, name, created_at }: TenantRow, suspended: string[] = []): Tenant {
+  return {
+    id: tenant,
+    code,
+    name: JSON.parse(name) as string,
+    suspended: suspended.includes(tenant),
+    createdAt: created_at.toISOString(),
+  };
 }
 
 @Injectable()
@@ -59,16 +73,33 @@ export class TenantHandlers {
   }
 
   @Handles(getTenant)
-  async get(_operator: Operator, { code }: ByCode): Promise<Tenant> {
+  get(_operator: Operator, { code }: ByCode): Promise<Tenant> {
+    return this.named(code);
+  }
+
+  @Answers(tenantCodes)
+  async codes(ids: string[]): Promise<Map<string, string>> {
+    const rows = await this.db.call<TenantRow>('identity.tenants_by_id', [ids]);
+    return new Map(rows.map(({ tenant, code }) => [tenant, code]));
+  }
+
+  @Answers(tenantNamed)
+  async named(code: string): Promise<Tenant> {
     const [row] = await this.db.call<TenantRow>('identity.list_tenants', [code, 1]);
     if (row?.code !== code) throw notFound('tenant', code);
-    return view(row);
+    return view(row, await suspendedTenants(this.db));
   }
 
   @Handles(listTenants)
   async list(_operator: Operator, { limit, after }: PageRequest): Promise<Page<Tenant>> {
     const fromCursor = await this.db.call<TenantRow>('identity.list_tenants', [after ?? '', limit + 2]);
     const rows = fromCursor.filter((row) => row.code !== after);
-    return toPage(rows, limit, (row) => row.code, view);
+    const suspended = await suspendedTenants(this.db);
+    return toPage(
+      rows,
+      limit,
+      (row) => row.code,
+      (row) => view(row, suspended),
+    );
   }
 }

@@ -2,16 +2,21 @@ import { Injectable } from '@nestjs/common';
 import { CommandBus, QueryBus } from '@nestjs/cqrs';
 import {
   authorise,
+  CAUSE_HEADER,
+  causeIn,
   parseOrRefuse,
   RunledgerError,
   whoHolds,
   type Operation,
+  type Presented,
   type Principal,
   type Problem,
 } from '#kernel';
 import { Log } from '../log.js';
 import { Outbox } from '../messaging/outbox.js';
+import { Standings } from '../tenancy/standings.js';
 import { envelopeFor } from './bindings.js';
+import { OpenStreams } from './open-streams.js';
 import { Questions } from './questions.js';
 
 const RECHECK_MS = 2000;
@@ -27,7 +32,10 @@ const rightsOf = (principal: Principal): string => JSON.stringify(principal.kind
 /** The one way in, for every transport: authenticate, authorise, parse, and call the bus. */
 @Injectable()
 export class Dispatcher {
+  private readonly streams = new OpenStreams();
+
   constructor(
+    private readonly standings: Standings,
     private readonly commands: CommandBus,
     private readonly queries: QueryBus,
     private readonly questions: Questions,
@@ -35,17 +43,19 @@ export class Dispatcher {
     private readonly log: Log,
   ) {}
 
-  async authenticate(authorization: string | undefined): Promise<Principal> {
-    const credential = /^Bearer +(\S.*)$/i.exec(authorization?.trim() ?? '')?.[1];
-    if (!credential)
-      throw new RunledgerError('unauthenticated', 'Send a key in the header "Authorization: Bearer KEY"');
-    const principal = await this.questions.ask(whoHolds, credential);
-    if (!principal) throw new RunledgerError('unauthenticated', 'The key or token is unknown, revoked or expired');
+  /** `counts` is false where a request that has been let in is looked at again. */
+  async authenticate(presented: Presented, counts = true): Promise<Principal> {
+    const principal = await this.questions.ask(whoHolds, presented);
+    if (principal.kind === 'operator') return principal;
+    await this.standings.admit(principal.tenant, counts);
+    principal.cause = causeIn(presented.headers[CAUSE_HEADER]);
     return principal;
   }
 
   async dispatch(operation: Operation, principal: Principal, raw: unknown, gone: AbortSignal): Promise<Outcome> {
     authorise(principal, operation.permission);
+    const storesFile = operation.kind === 'command' && operation.http.file !== undefined;
+    if (storesFile && principal.kind === 'user') await this.standings.requireStorage(principal.tenant);
     const envelope = new (envelopeFor(operation))([principal, parseOrRefuse(operation.input, raw), gone]);
     if (operation.kind !== 'command') return { output: await this.queries.execute(envelope), inForce: true };
     const output: unknown = await this.commands.execute(envelope);
@@ -55,14 +65,18 @@ export class Dispatcher {
   /** Opens a subscription, which ends when `end` aborts, or the credential stops giving the rights that it gave. */
   async subscribe(
     operation: Operation,
-    authorization: string | undefined,
+    presented: Presented,
+    principal: Principal,
     raw: unknown,
     end: AbortController,
   ): Promise<AsyncIterable<unknown>> {
-    const principal = await this.authenticate(authorization);
     const { output } = await this.dispatch(operation, principal, raw, end.signal);
+    const close = this.streams.open(principal);
+    // A generator that is never started runs no `finally`.
+    if (end.signal.aborted) close();
+    end.signal.addEventListener('abort', close);
     const recheck = async (): Promise<void> => {
-      const now = await this.authenticate(authorization).catch(() => undefined);
+      const now = await this.authenticate(presented, false).catch(() => undefined);
       if (!now || rightsOf(now) !== rightsOf(principal)) end.abort();
     };
     return (async function* guarded() {
@@ -71,6 +85,7 @@ export class Dispatcher {
         yield* output as AsyncIterable<unknown>;
       } finally {
         clearInterval(timer);
+        close();
       }
     })();
   }

@@ -8,7 +8,7 @@ import { fromFramework } from '../rest/problems.js';
 import { bodyText } from '../rest/request-input.js';
 import { whenGone } from '../rest/routes.js';
 import { Budget, requireFewFields } from './cost.js';
-import { graphqlSchema, type RequestContext } from './schema.js';
+import { graphqlSchema, presentedIn, type RequestContext } from './schema.js';
 
 const MAX_TOKENS = 20_000;
 const MAX_ERRORS = 100;
@@ -57,16 +57,22 @@ export async function addGraphql(app: FastifyInstance, dispatcher: Dispatcher, o
     schema: graphqlSchema(dispatcher, operations),
     queryDepth: LIMITS.graphqlDepth,
     graphql: { parseOptions: { maxLexicalTokens: MAX_TOKENS } },
-    context: ({ headers }, reply): RequestContext => ({
-      authorization: headers.authorization,
-      onBehalfOf: headers[ON_BEHALF_OF.toLowerCase()],
+    context: (request, reply): RequestContext => ({
+      presented: request,
+      onBehalfOf: request.headers[ON_BEHALF_OF.toLowerCase()],
       gone: whenGone(reply).signal,
       budget: new Budget(),
     }),
-    errorFormatter: (result) => withProblems(result, dispatcher),
+    errorFormatter: (result, context) => {
+      const formatted = withProblems(result, dispatcher);
+      const retryAfter = formatted.response.errors?.find(({ extensions }) => extensions.retryAfter)?.extensions
+        .retryAfter;
+      if (formatted.statusCode === 429) (context as Partial<typeof context>).reply?.header('retry-after', retryAfter);
+      return formatted;
+    },
     subscription: {
       context: (_socket, request): RequestContext => ({
-        authorization: request.headers.authorization,
+        presented: request,
         gone: new AbortController().signal,
         budget: new Budget(),
       }),
@@ -79,7 +85,7 @@ export async function addGraphql(app: FastifyInstance, dispatcher: Dispatcher, o
   app.graphql.addHook('preSubscriptionExecution', bounded);
   // Here too, since introspection runs no operation.
   app.graphql.addHook<RequestContext>('preExecution', async (_schema, _document, context) => {
-    await (context.principal = dispatcher.authenticate(context.authorization));
+    await (context.principal = dispatcher.authenticate(presentedIn(context)));
   });
   app.graphql.addHook<RequestContext>('onResolution', (execution, context) => {
     if ((context as Partial<RequestContext>).pending) execution.extensions = { inForce: false };

@@ -7,13 +7,15 @@ import {
   type GraphQLFieldConfig,
   type GraphQLOutputType,
 } from 'graphql';
-import type { Download, Operation, Principal, Relation } from '#kernel';
+import type { Download, Operation, Presented, Principal, Relation } from '#kernel';
 import type { Dispatcher } from '../dispatch/dispatcher.js';
 import { Budget } from './cost.js';
 import { capitalised, TypeDeriver } from './types.js';
 
 export interface RequestContext {
-  authorization: string | undefined;
+  presented: Presented;
+  /** From a WebSocket's first message, in place of the header. */
+  authorization?: string;
   /** The header, which stands for the argument of that name in each operation that has one. */
   onBehalfOf?: string | string[];
   gone: AbortSignal;
@@ -22,6 +24,11 @@ export interface RequestContext {
   loaders?: Map<string, DataLoader<unknown, unknown>>;
   /** Set when a write is stored but not yet in force. */
   pending?: boolean;
+}
+
+export function presentedIn({ presented, authorization }: RequestContext): Presented {
+  const { method, ip, headers } = presented;
+  return authorization === undefined ? presented : { method, ip, headers: { ...headers, authorization } };
 }
 
 type Args = Record<string, unknown>;
@@ -57,7 +64,7 @@ class SchemaBuilder {
 
   private async run(operation: Operation, input: Args, context: RequestContext): Promise<unknown> {
     context.budget.spendOperation();
-    const principal = await (context.principal ??= this.dispatcher.authenticate(context.authorization));
+    const principal = await (context.principal ??= this.dispatcher.authenticate(presentedIn(context), false));
     const fromHeader = 'onBehalfOf' in operation.input.shape && { onBehalfOf: context.onBehalfOf };
     const raw = { ...fromHeader, ...given(input) };
     const { output, inForce } = await this.dispatcher.dispatch(operation, principal, raw, context.gone);
@@ -92,8 +99,10 @@ class SchemaBuilder {
     context: RequestContext,
   ): Promise<AsyncIterableIterator<unknown>> {
     const end = new AbortController();
+    const presented = presentedIn(context);
     const items = await this.dispatcher
-      .subscribe(operation, context.authorization, given(args), end)
+      .authenticate(presented)
+      .then((principal) => this.dispatcher.subscribe(operation, presented, principal, given(args), end))
       .catch((error: unknown) => {
         // Errors on a WebSocket do not pass the endpoint's formatter.
         const { detail, ...extensions } = this.dispatcher.problemOf(error);

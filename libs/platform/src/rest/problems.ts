@@ -3,6 +3,7 @@ import { LIMITS, RunledgerError, type Problem } from '#kernel';
 
 export function sendProblem(reply: FastifyReply, problem: Problem): FastifyReply {
   if (problem.status === 401) reply.header('www-authenticate', 'Bearer');
+  if (problem.retryAfter) reply.header('retry-after', problem.retryAfter);
   return reply.status(problem.status).type('application/problem+json').send(JSON.stringify(problem));
 }
 

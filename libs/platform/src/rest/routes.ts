@@ -56,21 +56,21 @@ function addRoute(
     ...(upload && UPLOAD_OPTIONS),
     // Before the body is read, so that a stranger cannot make us hold one.
     onRequest: async (request) => {
-      const principal = await dispatcher.authenticate(request.headers.authorization);
+      const principal = await dispatcher.authenticate(request);
       authorise(principal, operation.permission);
       request.setDecorator('principal', principal);
     },
     handler: async (request: FastifyRequest, reply: FastifyReply) => {
-      const { accept, authorization } = request.headers;
+      const { accept } = request.headers;
+      const principal = request.getDecorator<Principal>('principal');
       const gone = whenGone(reply);
       if (live && (live.operation === operation || accept?.toLowerCase().includes('text/event-stream'))) {
         return sendEventStream(
           reply,
-          await dispatcher.subscribe(live.operation, authorization, live.readInput(request), gone),
+          await dispatcher.subscribe(live.operation, request, principal, live.readInput(request), gone),
           live.operation.http,
         );
       }
-      const principal = request.getDecorator<Principal>('principal');
       const { output, inForce } = await dispatcher.dispatch(operation, principal, readInput(request), gone.signal);
       const version = etag && isObject(output) ? output[etag] : undefined;
       if (typeof version === 'number') reply.header('etag', `"${version}"`);

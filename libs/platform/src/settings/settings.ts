@@ -27,6 +27,15 @@ const allowedHost = z.string().transform((text, context) => {
   return host ?? z.NEVER;
 });
 
+const price = z
+  .string()
+  .regex(/^[^=]+=\d+(\.\d+)?\/\d+(\.\d+)?$/, 'must be like model=0.25/2, with input and output for a million tokens')
+  .transform((text) => {
+    const [model = '', both = ''] = text.split('=');
+    const [input = 0, output = 0] = both.split('/').map(Number);
+    return { model, input, output };
+  });
+
 const Environment = z.object({
   HOST: z.string().default('127.0.0.1'),
   PORT: number.int().min(0).max(65535).default(4100),
@@ -59,7 +68,8 @@ const Environment = z.object({
   RUNLEDGER_PUBLIC_URL: webAddress.transform((url) => url.replace(/\/+$/, '')).optional(),
   RUNLEDGER_ALLOWED_HOSTS: listOf(allowedHost).default([]),
   RUNLEDGER_LEASE_SECONDS: number.min(1).max(3600).default(15),
-  RUNLEDGER_WORKER_SLOTS: number.int().min(1).default(2000),
+  RUNLEDGER_WORKER_SLOTS: number.int().min(1).default(2500),
+  RUNLEDGER_MODEL_PRICES: listOf(price).default([]),
   RUNLEDGER_MODEL_STALL_SECONDS: number.positive().max(3600).default(60),
   RUNLEDGER_MODEL_API: z
     .string()

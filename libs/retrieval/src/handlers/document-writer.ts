@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { stringify } from 'safe-stable-stringify';
 import { LIMITS, RunledgerError, type Scope } from '#kernel';
-import { Database, Ledger, type Transaction } from '#platform';
+import { Database, Ledger, Standings, type Transaction } from '#platform';
 import { DocumentDeleted, DocumentStored, type DocumentFields } from '../contract/index.js';
 import { audienceOf } from '../domain/readers.js';
 import { digestOfBody, findDocument, removeDocument, storeBody, storeDocument } from '../infra/document-store.js';
@@ -44,6 +44,7 @@ export class DocumentWriter {
     private readonly db: Database,
     private readonly ledger: Ledger,
     private readonly embedder: Embedder,
+    private readonly standings: Standings,
   ) {}
 
   async put(scope: Scope, { fields, text, check, onlyChanges }: Write): Promise<Written> {
@@ -52,6 +53,7 @@ export class DocumentWriter {
     const body = digestOfBody(JSON.stringify(text));
     const document = { ...fields, body };
     const analysis = await analyse(title, text);
+    const noRoom = await this.standings.storageRefusal(scope.tenant);
 
     return this.db.inTenant(scope, async (tx) => {
       const stream = await this.ledger.open(tx, `document/${code}`);
@@ -60,6 +62,8 @@ export class DocumentWriter {
       const index = new IndexWriter(tx);
       const indexed = before?.body === body && before.title === title && (await index.isCurrent(before.entry));
       if (onlyChanges && indexed && holdsAll(before, document)) return { row: before, outcome: 'unchanged' };
+      // Taking a document from its readers must work whatever is stored.
+      if (noRoom && before?.body !== body) throw noRoom;
       if (dataSource !== null) await holdDataSource(tx, dataSource);
       const appended = await stream.append(DocumentStored, document, { document: code });
 

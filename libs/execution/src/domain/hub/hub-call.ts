@@ -13,6 +13,9 @@ export interface HubErrand {
   userCode: string;
   /** Of the run that calls. */
   agent: string | null;
+  /** Its tree's first run, unless it is that itself, and its depth. */
+  root?: string;
+  depth?: number;
 }
 
 /** The step's call, as long as the step waits for it. */
@@ -57,9 +60,10 @@ export function startBody(state: RunState, step: number): JsonObject | undefined
 /** The rows that the courier must have for this state. */
 export function hubErrands({ start, steps }: RunState): { step: number; call: string }[] {
   const { hub, user: userCode } = start.data;
+  const { root, depth } = start.facts;
   if (!hub) return [];
   return [...steps.values()].filter(openHubCall).map(({ id, node }) => {
-    const errand: HubErrand = { hub, node, user: start.actor, userCode, agent: start.facts.agent ?? null };
+    const errand: HubErrand = { hub, node, user: start.actor, userCode, agent: start.facts.agent ?? null, root, depth };
     return { step: id, call: JSON.stringify(errand) };
   });
 }

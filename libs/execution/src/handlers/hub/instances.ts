@@ -77,6 +77,7 @@ export class Instances {
         labels: sink ? { [SINK_LABEL]: sink } : undefined,
         idempotency: idempotencyOf(key, body),
         siteToken,
+        cause: caller.cause,
         lineage: { via: 'hub', depth: depth ?? undefined },
       },
       { seconds: 0 },

@@ -15,6 +15,7 @@ const [PARSE_ERROR, SERVER_ERROR] = [-32700, -32000];
 
 function refuse(reply: FastifyReply, problem: Problem): FastifyReply {
   if (problem.status === 401) reply.header('www-authenticate', 'Bearer');
+  if (problem.retryAfter) reply.header('retry-after', problem.retryAfter);
   const code = problem.code === 'malformed' ? PARSE_ERROR : SERVER_ERROR;
   return reply.status(problem.status).send({ jsonrpc: '2.0', id: null, error: { code, message: problem.detail } });
 }
@@ -37,7 +38,7 @@ export class McpRoute implements OnModuleInit {
       app.setErrorHandler((error, _request, reply) => refuse(reply, this.dispatcher.problemOf(fromFramework(error))));
       // Before the body is read, so that a stranger cannot make us hold one.
       app.addHook('onRequest', async (request) => {
-        const principal = await this.dispatcher.authenticate(request.headers.authorization);
+        const principal = await this.dispatcher.authenticate(request);
         authorise(principal, 'search');
         request.setDecorator('caller', principal);
       });

@@ -51,6 +51,7 @@ export class Completions {
         history: historyOf(request),
         labels: undefined,
         siteToken,
+        cause: caller.cause,
       },
       { seconds: 0 },
       gone,

@@ -9,6 +9,7 @@ export class OpenAiError extends Error {
     readonly code: string,
     message: string,
     readonly param: string | null = null,
+    readonly retryAfter?: number,
   ) {
     super(message);
   }
@@ -19,10 +20,10 @@ export class OpenAiError extends Error {
   }
 }
 
-export function fromProblem({ status, code, detail, errors }: Problem): OpenAiError {
+export function fromProblem({ status, code, detail, errors, retryAfter }: Problem): OpenAiError {
   if (status === 401) return new OpenAiError(status, 'invalid_api_key', detail);
   if (status === 404) return new OpenAiError(status, 'model_not_found', detail, 'model');
-  return new OpenAiError(status === 422 ? 400 : status, code, detail, errors?.[0]?.field);
+  return new OpenAiError(status === 422 ? 400 : status, code, detail, errors?.[0]?.field, retryAfter);
 }
 
 /** Why a run gives no answer. */
@@ -40,6 +41,8 @@ export function fromRun({ id, status, error }: Run): OpenAiError {
 
 export function sendError(reply: FastifyReply, error: OpenAiError): FastifyReply {
   if (error.status === 401) reply.header('www-authenticate', 'Bearer');
+  // No run was started, so a repeat does no harm.
+  if (error.retryAfter) return reply.status(error.status).header('retry-after', error.retryAfter).send(error.body);
   // Stock clients repeat a request after a 409 or a 5xx, and each repeat would be another run.
   return reply.status(error.status).header('x-should-retry', 'false').send(error.body);
 }

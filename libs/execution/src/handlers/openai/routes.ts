@@ -53,7 +53,7 @@ export class OpenAiRoutes implements OnModuleInit {
       sendError(reply, error instanceof OpenAiError ? error : fromProblem(dispatcher.problemOf(fromFramework(error)))),
     );
     app.addHook('onRequest', async (request) => {
-      const principal = await dispatcher.authenticate(request.headers.authorization);
+      const principal = await dispatcher.authenticate(request);
       authorise(principal, startRun.permission);
       request.setDecorator('caller', principal);
     });

@@ -3,16 +3,18 @@ import { Injectable } from '@nestjs/common';
 import { planToTest } from '#contract/workflows';
 import { authorise, LIMITS, RunledgerError, type Caller, type InputOf } from '#kernel';
 import { Database, Handles, Ledger, Questions, type EventRow } from '#platform';
-import { BacktestCalledModels, backtestWorkflow, type BacktestReport } from '../../contract/index.js';
+import { BACKTEST_STREAM, BacktestCalledModels, backtestWorkflow, type BacktestReport } from '../../contract/index.js';
 import type { Graph } from '../../domain/graph.js';
 import { differenceOf, type Difference } from '../../domain/origins/comparison.js';
 import { recordingOf } from '../../domain/origins/recording.js';
 import { Rerun } from '../../domain/origins/rerun.js';
+import { dayOf } from '../../domain/spending.js';
 import { ChatHistory } from '../../infra/chats/chat-history.js';
 import { Models } from '../../infra/models/models.js';
 import { pastOf } from '../../infra/origins/origins.js';
 import { readWholeRuns } from '../../infra/origins/whole-runs.js';
 import { digestOf, graphOf } from '../../infra/plans.js';
+import { addUsage, type UsageEntry } from '../../infra/quotas/usage-rows.js';
 import { conditionOf, listRunRows, type RunFilter } from '../../infra/run-list.js';
 import type { RunRow } from '../../infra/run-rows.js';
 import { RunReader } from '../runs/run-reader.js';
@@ -147,7 +149,8 @@ export class Backtests {
       }
       return differenceOf(graph, past, rerun);
     } catch (error) {
-      if (error instanceof RunledgerError && error.code !== 'unavailable') return skipped(error.message);
+      if (error instanceof RunledgerError && error.code !== 'unavailable' && error.code !== 'over-limit')
+        return skipped(error.message);
       throw error;
     }
   }
@@ -158,13 +161,15 @@ export class Backtests {
     this.sliceEnds = performance.now() + SLICE_MS;
   }
 
-  private record(caller: Caller, workflow: string, { calls, tokens }: LiveModels): Promise<unknown> {
-    return this.db.inTenant(caller, async (tx) =>
-      (await this.ledger.open(tx, `backtests/${workflow}`)).append(
-        BacktestCalledModels,
-        {},
-        { workflow, calls, tokens },
-      ),
-    );
+  private record(caller: Caller, agent: string, { spendings }: LiveModels): Promise<void> {
+    return this.db.inTenant(caller, async (tx) => {
+      const stream = await this.ledger.open(tx, BACKTEST_STREAM + agent);
+      const entries: UsageEntry[] = [];
+      for (const spent of spendings.values()) {
+        const { updatedAt } = await stream.append(BacktestCalledModels, {}, { ...spent });
+        entries.push({ ...spent, tenant: tx.tenant, day: dayOf(updatedAt.getTime()), agent, userId: caller.user.id });
+      }
+      await addUsage(tx, entries);
+    });
   }
 }

@@ -11,6 +11,8 @@ import type { NewRun } from '../../infra/commit.js';
 import { Origins } from '../../infra/origins/origins.js';
 import { Retries } from '../../infra/origins/retries.js';
 import { Plans, type StoredPlan } from '../../infra/plans.js';
+import { tooManyRuns } from '../../infra/quotas/quota-guard.js';
+import { findRun } from '../../infra/run-rows.js';
 import { RunStarter, type Startable } from '../../infra/run-starter.js';
 import { RunCommands } from '../runs/run-commands.js';
 import { RunReader } from '../runs/run-reader.js';
@@ -58,6 +60,7 @@ export class Forks {
       labels: data.labels,
       history: data.history,
       siteToken: request.onBehalfOf,
+      cause: caller.cause,
     });
     Object.assign(run.start.facts, { forkOf: id, forkNode: node, recalls: chatSeenBy(origin.state) });
     run.start.data.fork = terms;
@@ -87,7 +90,7 @@ export class Forks {
     // An admin's token for the site is not the user's.
     const siteToken = isOwn ? onBehalfOf : undefined;
     return this.begin(
-      await this.retries.admit({ tenant, run: id, user, askedBy: caller.user.id, siteToken }),
+      await this.retries.admit({ tenant, run: id, user, askedBy: caller.user.id, siteToken, cause: caller.cause }),
       id,
       wait,
       gone,
@@ -126,8 +129,10 @@ export class Forks {
     const [earlier] = run.past
       ? await this.db.inTenant({ tenant }, (tx) => tx.query<{ id: string }>(sql, [tenant, origin]))
       : [];
-    throw earlier
-      ? new RunledgerError('conflict', `The run has been retried already, as ${earlier.id}`)
-      : new RunledgerError('erased', 'The run has been erased');
+    if (earlier) throw new RunledgerError('conflict', `The run has been retried already, as ${earlier.id}`);
+    const erased = (await this.db.inTenant({ tenant }, (tx) => findRun(tx, origin)))?.erased;
+    throw erased || run.mostRuns === undefined
+      ? new RunledgerError('erased', 'The run has been erased')
+      : tooManyRuns(run.mostRuns);
   }
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { CallEffect } from '../../domain/effects.js';
 import type { Outcome } from '../../domain/events.js';
+import { spendingOf, sumOf, type Spending } from '../../domain/spending.js';
 import type { ChatHistory } from '../../infra/chats/chat-history.js';
 import { estimatedTokens } from '../../infra/models/model-call.js';
 import type { Models } from '../../infra/models/models.js';
@@ -12,6 +13,8 @@ const ATTEMPTS = 4;
 export class LiveModels {
   calls = 0;
   tokens = 0;
+  /** As the servers reported it, by model. */
+  readonly spendings = new Map<string, Spending>();
 
   constructor(
     private readonly models: Models,
@@ -33,6 +36,7 @@ export class LiveModels {
       const sending = { tenant, signal, idempotencyKey: randomUUID(), maySend: () => true };
       const outcome = await this.models.tryOut(request, passages, sending, left);
       this.calls++;
+      this.note(spendingOf(outcome.facts));
       const { inputTokens, outputTokens } = outcome.facts ?? {};
       if (outcome.type === 'ModelReplied') {
         const said = { messages: [{ role: 'assistant' as const, content: JSON.stringify(outcome.data) }] };
@@ -44,5 +48,9 @@ export class LiveModels {
       this.tokens += (inputTokens ?? (isRefusal ? 0 : sent)) + (outputTokens ?? 0);
       if (!isRefusal || attempt === ATTEMPTS) return outcome.data.message;
     }
+  }
+
+  private note(spent: Spending | undefined): void {
+    if (spent) this.spendings.set(spent.model, sumOf(spent, this.spendings.get(spent.model)));
   }
 }

@@ -7,6 +7,7 @@ import { cancelRun, startRun, type ByRunId, type Run } from '../../contract/inde
 import { CANCEL_KEY } from '../../domain/effects.js';
 import type { RunStarted } from '../../domain/events.js';
 import { findRun, findRunByStartKey, readEvents, storeSignal, toEvent } from '../../infra/run-rows.js';
+import { tooManyRuns } from '../../infra/quotas/quota-guard.js';
 import { RunStarter, type StartRequest } from '../../infra/run-starter.js';
 import { RunWatch } from '../../infra/run-watch.js';
 import { Worker } from '../worker/worker.js';
@@ -31,7 +32,7 @@ export class RunCommands {
   ) {}
 
   @Handles(startRun)
-  start({ tenant, user }: Caller, request: InputOf<typeof startRun>, gone: AbortSignal): Promise<Run> {
+  start({ tenant, user, cause }: Caller, request: InputOf<typeof startRun>, gone: AbortSignal): Promise<Run> {
     const { idempotencyKey, wait, onBehalfOf: siteToken, ...body } = request;
     const start: StartRequest = {
       tenant,
@@ -43,6 +44,7 @@ export class RunCommands {
       labels: Object.keys(body.labels).length > 0 ? body.labels : undefined,
       idempotency: idempotencyOf(idempotencyKey, body),
       siteToken,
+      cause,
     };
     return this.startOnce(start, { seconds: wait }, gone);
   }
@@ -62,6 +64,7 @@ export class RunCommands {
     }
     // A request with the same key came between the look-up and the commit.
     const winner = await this.earlierRun(request);
+    if (!winner && run.mostRuns !== undefined) throw tooManyRuns(run.mostRuns);
     if (!winner) throw new Error('A new run was refused, though no other has its key');
     return this.waitFor(tenant, winner, patience, gone);
   }

@@ -1,10 +1,11 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { LIMITS } from '#kernel';
+import { CAUSE_HEADER, causeText, LIMITS } from '#kernel';
 import { Bell, type Clock, type Log } from '#platform';
 import { advance, callsOf, type Progress } from '../../domain/advance.js';
 import { outcomeEvent, type CallEffect } from '../../domain/effects.js';
 import type { Input } from '../../domain/events.js';
 import type { Graph } from '../../domain/graph.js';
+import { causeOf } from '../../domain/state.js';
 import type { Appended } from '../../infra/appender.js';
 import { prepareCommit, type Change, type Commit, type NewRun, type Position } from '../../infra/commit.js';
 import type { Performed, Performer } from '../../infra/effects/performer.js';
@@ -191,7 +192,16 @@ export class RunDriver {
     // Decided once: a call that has begun may follow its redirects.
     const verdict: { sent?: boolean } = {};
     const maySend = (): boolean => (verdict.sent ??= this.isSurelyOurs());
-    const performed = await this.host.performer.perform(call, { tenant, run, state, idempotencyKey, signal, maySend });
+    const headers = { [CAUSE_HEADER]: causeText(causeOf(run, state.start)) };
+    const performed = await this.host.performer.perform(call, {
+      tenant,
+      run,
+      state,
+      idempotencyKey,
+      headers,
+      signal,
+      maySend,
+    });
     return verdict.sent === false ? undefined : performed;
   }
 }

@@ -12,6 +12,7 @@ import {
   Readiness,
   refusesForNow,
   Settings,
+  suspendedTenants,
   Transport,
 } from '#platform';
 import { RUN_REQUESTED, SINK_LABEL } from '../../contract/index.js';
@@ -25,6 +26,7 @@ import { readDueSignals } from '../../infra/run-rows.js';
 import { RunWatch } from '../../infra/run-watch.js';
 import { RunDriver, type Delivery, type DriverHost } from './run-driver.js';
 import { RunLoader } from './run-loader.js';
+import { Slots } from './slots.js';
 import { Trials } from './trials.js';
 
 const POLL_MS = 250;
@@ -39,6 +41,7 @@ const HANDOVER_MS = 5000;
 const servesCancellation = ({ key }: Delivery): boolean => !key || key === CANCEL_KEY || key.startsWith('child/');
 
 interface Held {
+  tenant: string;
   epoch: number;
   driver?: RunDriver;
   done?: Promise<void>;
@@ -49,6 +52,7 @@ interface Held {
 export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown {
   private readonly lease: Lease;
   private readonly trials: Trials;
+  private readonly slots: Slots;
   private readonly loop: BackgroundLoop;
   private readonly host: DriverHost;
   private readonly held = new Map<string, Held>();
@@ -61,6 +65,8 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
   private renewAt = 0;
   /** Queued runs came first, so a new one must not pass them. */
   private backlog = false;
+  /** The tenants that had their share at the last claim, and so may have queued runs too. */
+  private passedOver: string[] = [];
   /** Told when a commit has opened or withdrawn a call to a hub. */
   onHubCall: (() => void) | undefined;
 
@@ -79,6 +85,7 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
     private readonly log: Log,
   ) {
     this.lease = new Lease(db, settings.env.RUNLEDGER_LEASE_SECONDS);
+    this.slots = new Slots(settings.env.RUNLEDGER_WORKER_SLOTS);
     this.trials = new Trials(this.lease, log);
     this.loop = new BackgroundLoop('The worker', POLL_MS, log, () => this.pass());
     this.host = {
@@ -141,7 +148,8 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
   async submit(run: NewRun): Promise<boolean> {
     const deadline = performance.now() + START_PATIENCE_MS;
     const store = (commit: Commit): Promise<Appended> => this.append(commit, () => performance.now() < deadline);
-    if (this.room() === 0 || this.backlog) return (await store(queuedCommit(run, this.clock.now()))) !== 'refused';
+    const mustQueue = this.backlog || this.slots.isFull(run.tenant) || this.passedOver.includes(run.tenant);
+    if (this.room() === 0 || mustQueue) return (await store(queuedCommit(run, this.clock.now()))) !== 'refused';
 
     const first = await new Promise<Appended>((resolve, reject) => {
       const append = (commit: Commit): Promise<Appended> => {
@@ -157,16 +165,15 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
   }
 
   private room(): number {
-    return this.accepting && !this.paused && !this.trials.pausesOthers && this.lease.holds
-      ? Math.max(0, this.settings.env.RUNLEDGER_WORKER_SLOTS - this.held.size)
-      : 0;
+    return this.accepting && !this.paused && !this.trials.pausesOthers && this.lease.holds ? this.slots.claimable : 0;
   }
 
   private hold(run: Owned, driverOf: () => RunDriver | Promise<RunDriver>, failed?: (error: unknown) => void): void {
     const { tenant, id, epoch } = run;
     // After a spell without the lease, this process may claim a run that it still thinks it has.
     this.held.get(id)?.driver?.abandon();
-    const held: Held = { epoch };
+    const held: Held = { tenant, epoch };
+    if (!this.held.has(id)) this.slots.count(tenant, 1);
     this.held.set(id, held);
     held.done = (async () => {
       try {
@@ -181,9 +188,12 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
         }
         this.renewAt = 0;
       }
-      if (this.held.get(id) === held) this.held.delete(id);
+      if (this.held.get(id) === held) {
+        this.held.delete(id);
+        this.slots.count(tenant, -1);
+      }
       if (!this.held.has(id)) this.trials.close(id);
-      if (this.backlog || this.trials.waiting) this.loop.nudge();
+      if (this.backlog || this.passedOver.length > 0 || this.trials.waiting) this.loop.nudge();
     })();
   }
 
@@ -230,12 +240,13 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
     if (!this.accepting) return false;
 
     const most = Math.min(this.room(), CLAIMS_PER_PASS);
-    const claims = most > 0 ? await this.lease.claim(most) : [];
+    this.passedOver = this.slots.fullTenants();
+    const claims = most > 0 ? await this.lease.claim(most, false, this.passedOver) : [];
     for (const claim of claims) this.resume(claim);
     this.backlog = claims.length === most;
 
-    const spare = Math.min(this.settings.env.RUNLEDGER_WORKER_SLOTS - this.held.size, 0) + CLAIMS_PER_PASS;
-    if (spare > 0 && (most === 0 || this.trials.waiting)) {
+    const spare = Math.min(this.slots.free, 0) + CLAIMS_PER_PASS;
+    if (spare > 0 && (most === 0 || this.passedOver.length > 0 || this.trials.waiting)) {
       for (const claim of await this.lease.claimSignalled(spare)) this.resume(claim, false);
     }
     const suspect = await this.trials.next(this.held.size);
@@ -247,6 +258,9 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
     const interval = Math.min((this.settings.env.RUNLEDGER_LEASE_SECONDS * 1000) / 3, LONGEST_RENEWAL_MS);
     this.renewAt = performance.now() + interval;
     this.paused = await isPaused(this.db);
+    const suspended = await suspendedTenants(this.db);
+    if (suspended.length > 0)
+      for (const { tenant, driver } of this.held.values()) if (suspended.includes(tenant)) driver?.handOver();
     const blamed = new Set(this.blamed);
     // Ours in the database but not driven here: its driver threw, or the acknowledgement of its claim was lost.
     for (const owned of await this.lease.renew()) {

@@ -8,6 +8,8 @@ export interface Attempt {
   state: RunState;
   /** The same for every attempt at one request. */
   idempotencyKey: string;
+  /** For every call that it makes, as one may lead back to a Runledger. */
+  headers?: Record<string, string>;
   signal: AbortSignal;
   /** Asked just before the call goes out: a worker whose lease has run out may no longer own the run. */
   maySend: LastCheck;

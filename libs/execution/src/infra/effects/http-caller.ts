@@ -64,7 +64,12 @@ export class HttpCaller {
       ...(secret && { [secret.header.toLowerCase()]: secret.prefix + secret.value }),
     };
 
-    const headers = { 'idempotency-key': idempotencyKey, 'user-agent': 'Runledger', 'accept-encoding': 'identity' };
+    const headers = {
+      'idempotency-key': idempotencyKey,
+      ...attempt.headers,
+      'user-agent': 'Runledger',
+      'accept-encoding': 'identity',
+    };
     const request = {
       url,
       method: call.method,

@@ -2,11 +2,11 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { currentUser, SiteTokenError } from '#contract/identity';
 import { findPassages } from '#contract/retrieval';
-import { distinct, LIMITS, RunledgerError } from '#kernel';
+import { distinct, RunledgerError } from '#kernel';
 import { isUnavailable, Log, Questions } from '#platform';
 import { failed, type CallEffect } from '../../domain/effects.js';
 import type { ChildRequest, ModelRequest, Outcome, SearchRequest } from '../../domain/events.js';
-import { seenBy } from '../../domain/state.js';
+import { causeOf, seenBy } from '../../domain/state.js';
 import { ChatHistory } from '../chats/chat-history.js';
 import type { NewRun } from '../commit.js';
 import { Deltas } from '../deltas.js';
@@ -129,15 +129,18 @@ export class Performer {
     attempt: Attempt,
   ): Promise<Performed> {
     const { tenant, run, state } = attempt;
-    const { actor, facts, data } = state.start;
-    const depth = (facts.depth ?? 0) + 1;
-    if (depth > LIMITS.agentDepth)
-      return { outcome: failed('depth-limit', `Agents may call agents only ${LIMITS.agentDepth} deep`) };
+    const { actor, data } = state.start;
     const user = await this.questions.ask(currentUser, { tenant, id: actor });
     if (!user) return { outcome: failed('user-deleted', "The run's user has been deleted") };
 
-    const lineage = { parent: run, parentNode: node, parentRunStep: step, depth };
-    const common = { tenant, user, lineage, siteToken: await this.siteTokens.of(attempt) };
+    const lineage = { parent: run, parentNode: node, parentRunStep: step };
+    const common = {
+      tenant,
+      user,
+      lineage,
+      cause: causeOf(run, state.start),
+      siteToken: await this.siteTokens.of(attempt),
+    };
     const earlier = state.steps.get(step)?.resumes;
     const child = earlier
       ? await this.retries.admit({ ...common, run: earlier })

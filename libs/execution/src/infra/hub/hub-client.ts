@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { callToken, excerpt, redacted, tenantUri } from '#contract/identity';
-import { LIMITS, mayPass, Problem, type JsonObject } from '#kernel';
+import { CAUSE_HEADER, causeText, LIMITS, mayPass, Problem, type JsonObject } from '#kernel';
 import { OutboundClient, OutboundError, Questions } from '#platform';
 import { Instance, INSTANCES_PATH } from '../../contract/index.js';
 import type { ClaimedCall } from './hub-calls.js';
@@ -65,14 +65,18 @@ export class HubClient {
   }
 
   private async send<S extends z.ZodType>(
-    { tenant, run, step, hub, user, userCode, agent, status: standing }: ClaimedCall,
+    { tenant, run, step, hub, user, userCode, agent, root = run, depth = 0, status: standing }: ClaimedCall,
     { method, path, body, waitSeconds = 0, reply }: HubRequest<S>,
     signal: AbortSignal,
   ): Promise<z.output<S>> {
     const formerCode = standing === 'withdrawn' ? userCode : undefined;
     const token = await this.questions.ask(callToken, { tenant, user, audience: tenantUri(hub), agent, formerCode });
     if (!token) throw new HubError('user-deleted', "The run's user has been deleted");
-    const posted = body && { 'content-type': 'application/json', 'idempotency-key': `${run}.${step}.1` };
+    const posted = body && {
+      'content-type': 'application/json',
+      'idempotency-key': `${run}.${step}.1`,
+      [CAUSE_HEADER]: causeText({ root, depth: depth + 1 }),
+    };
     const response = await this.outbound
       .request({
         url: new URL(hub.url + INSTANCES_PATH + path),

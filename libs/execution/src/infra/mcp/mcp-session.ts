@@ -118,6 +118,7 @@ export class McpSession {
       method,
       headers: {
         ...headers,
+        ...this.attempt.headers,
         'user-agent': 'Runledger',
         'accept-encoding': 'identity',
         // A gateway that honours the key would answer the call with its reply to the greeting.

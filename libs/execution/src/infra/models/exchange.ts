@@ -15,7 +15,7 @@ export interface Endpoint {
   dispatcher: Dispatcher;
 }
 
-export type Sending = Pick<Attempt, 'tenant' | 'idempotencyKey' | 'signal' | 'maySend' | 'grown'>;
+export type Sending = Pick<Attempt, 'tenant' | 'idempotencyKey' | 'headers' | 'signal' | 'maySend' | 'grown'>;
 
 /** What the server said in place of a reply. An error within a stream has no status. */
 export interface Refusal {
@@ -117,12 +117,13 @@ async function read({ body, take }: Exchange, url: URL, send: Send): Promise<Fau
 export function exchange(
   { baseUrl, apiKey, dispatcher }: Endpoint,
   asked: Exchange,
-  { idempotencyKey, signal, maySend }: Sending,
+  { idempotencyKey, headers: own, signal, maySend }: Sending,
 ): Promise<Fault | undefined> {
   signal.throwIfAborted();
   const { path, stallMs } = asked;
   const url = new URL(baseUrl + path);
   const headers = {
+    ...own,
     'content-type': 'application/json',
     'accept-encoding': 'identity',
     'user-agent': 'Runledger',

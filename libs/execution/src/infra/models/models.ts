@@ -5,7 +5,9 @@ import { failed } from '../../domain/effects.js';
 import type { ModelRequest, Outcome } from '../../domain/events.js';
 import { NodeFailure } from '../../domain/failure.js';
 import { OFFLINE_MODEL, offlineReply } from '../../domain/offline-model.js';
+import { modelFact } from '../../domain/spending.js';
 import type { Attempt } from '../effects/attempt.js';
+import { QuotaGuard } from '../quotas/quota-guard.js';
 import { tokensOf } from './dialect.js';
 import type { Sending } from './exchange.js';
 import type { Failed } from './faults.js';
@@ -21,6 +23,11 @@ function asOutcome(error: unknown): Failed {
   throw error;
 }
 
+const billed = <T extends { facts?: object }>(outcome: T, model: string): T => ({
+  ...outcome,
+  facts: { ...outcome.facts, model: modelFact(model) },
+});
+
 /** Sends each request to the model that it names. The offline one never stands in for another. */
 @Injectable()
 export class Models {
@@ -31,6 +38,7 @@ export class Models {
     log: Log,
     private readonly servers: ModelServers,
     private readonly painter: Painter,
+    private readonly quotas: QuotaGuard,
   ) {
     this.defaultModel = env.OPENAI_MODEL ?? OFFLINE_MODEL;
     if (!env.OPENAI_MODEL)
@@ -66,11 +74,13 @@ export class Models {
   }
 
   /** `step` is that of the image tool. */
-  paint(description: string, step: number, attempt: Attempt): Promise<Outcome> {
+  async paint(description: string, step: number, attempt: Attempt): Promise<Outcome> {
+    await this.quotas.requireTokens(attempt.tenant);
     const { steps } = attempt.state;
     const caller = steps.get(step)?.parent;
     const model = caller === undefined ? undefined : steps.get(caller)?.asked?.request.model;
-    return this.painter.paint(description, model, attempt).catch(asOutcome);
+    const outcome = await this.painter.paint(description, model, attempt).catch(asOutcome);
+    return outcome.type === 'ImageGenerated' ? billed(outcome, outcome.data.model) : outcome;
   }
 
   private async reply(
@@ -92,6 +102,9 @@ export class Models {
     }
     const capped =
       most === undefined ? server : { ...server, maxTokens: Math.min(server.maxTokens ?? USUAL_MAX_TOKENS, most) };
-    return [await callModel(capped, name, request, sending), server];
+    await this.quotas.requireTokens(sending.tenant);
+    const outcome = await callModel(capped, name, request, sending);
+    const wasPaid = outcome.type === 'ModelReplied' || (outcome.facts?.inputTokens ?? outcome.facts?.outputTokens);
+    return [wasPaid ? billed(outcome, model) : outcome, server];
   }
 }

@@ -11,7 +11,7 @@ import { newRunId } from '../run-ids.js';
 import { RunStarter, type StartRequest } from '../run-starter.js';
 import { Origins } from './origins.js';
 
-export interface RetryRequest extends Pick<StartRequest, 'tenant' | 'siteToken' | 'lineage'> {
+export interface RetryRequest extends Pick<StartRequest, 'tenant' | 'siteToken' | 'lineage' | 'cause'> {
   run: string;
   /** The run's own user, as they are now. */
   user: User;
@@ -29,7 +29,7 @@ export class Retries {
   ) {}
 
   /** The run that goes on from where this one stopped. Its user must still be free to start it, and to read what it found. */
-  async admit({ tenant, run, user, askedBy, siteToken: token, lineage }: RetryRequest): Promise<NewRun> {
+  async admit({ tenant, run, user, askedBy, siteToken: token, lineage, cause }: RetryRequest): Promise<NewRun> {
     const events = await this.origins.read(tenant, run);
     const [{ actor, facts, data }] = events;
     await this.starter.reopen(tenant, user, facts);
@@ -38,6 +38,7 @@ export class Retries {
     if (plan?.digest !== facts.planDigest)
       throw new RunledgerError('tampered', 'The plan that the run started with is changed or missing');
 
+    const mostRuns = await this.starter.requireRoom({ tenant, lineage, cause });
     const id = newRunId(this.clock.now());
     const { site } = data;
     const sealedToken =
@@ -45,9 +46,9 @@ export class Retries {
     const start: RunStarted = {
       type: 'RunStarted',
       actor,
-      facts: { ...facts, ...lineage, retryOf: run, keysOf: facts.keysOf ?? run },
+      facts: { ...facts, ...lineage, root: cause?.root ?? facts.root, retryOf: run, keysOf: facts.keysOf ?? run },
       data: { ...data, idempotency: undefined, hasSiteToken: sealedToken ? true : undefined },
     };
-    return { tenant, id, start, graph: plan.graph, sealedToken, past: pastOfRetry(events, askedBy) };
+    return { tenant, id, start, graph: plan.graph, sealedToken, mostRuns, past: pastOfRetry(events, askedBy) };
   }
 }

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn, setTimeout as delay } from 'node:timers/promises';
+import { RunledgerError } from '#kernel';
 import type { Clock, Database, OutboundClient } from '#platform';
 import type { CrawlCause } from '../../contract/index.js';
 import { addressesOf, Coverage } from '../../domain/crawl/addresses.js';
@@ -69,8 +70,9 @@ export class CrawlDriver {
         this.lease.signal.throwIfAborted();
       }
     } catch (error) {
-      if (!(error instanceof RobotsTooCostly)) throw error;
-      await this.end({ code: 'robots-too-costly', message: error.message });
+      const isFull = error instanceof RunledgerError && error.code === 'over-limit';
+      if (!isFull && !(error instanceof RobotsTooCostly)) throw error;
+      await this.end({ code: isFull ? 'storage-quota' : 'robots-too-costly', message: error.message });
     }
   }
 
