@@ -20,6 +20,11 @@ import { Erasure1798156800020 } from './0020-erasure.js';
 import { AuditLog1798156800021 } from './0021-audit-log.js';
 import { Restore1798156800022 } from './0022-restore.js';
 import { Quotas1798156800023 } from './0023-quotas.js';
+import { SignIn1798156800024 } from './0024-sign-in.js';
+import { TenantLife1798156800025 } from './0025-tenant-life.js';
+import { Triggers1798156800026 } from './0026-triggers.js';
+import { Monitoring1798156800027 } from './0027-monitoring.js';
+import { Hosts1798156800028 } from './0028-hosts.js';
 
 export { ENABLE_VECTORS } from './0013-vectors.js';
 
@@ -46,4 +51,9 @@ export const MIGRATIONS = [
   AuditLog1798156800021,
   Restore1798156800022,
   Quotas1798156800023,
+  SignIn1798156800024,
+  TenantLife1798156800025,
+  Triggers1798156800026,
+  Monitoring1798156800027,
+  Hosts1798156800028,
 ];

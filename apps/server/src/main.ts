@@ -3,6 +3,8 @@ import { StartupError } from '#platform/settings';
 import { CommandError } from './cli/api-client.js';
 import { addAuditCommands } from './cli/audit/commands.js';
 import { addBackupCommands } from './cli/backup/commands.js';
+import { addHostingCommands } from './cli/hosting/commands.js';
+import { addDefinitionCommands } from './cli/definitions/commands.js';
 import { addErasureCommands } from './cli/erasure/commands.js';
 import { addProofCommands } from './cli/proof/commands.js';
 import {
@@ -122,6 +124,8 @@ clientCommand('ingest <path>', 'Load a file or folder: text, Markdown, HTML, PDF
 addAuditCommands();
 addProofCommands();
 addErasureCommands();
+addHostingCommands();
+addDefinitionCommands();
 addBackupCommands();
 
 try {

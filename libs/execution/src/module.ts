@@ -31,6 +31,8 @@ import { PROOF_PROVIDERS } from './handlers/proof/providers.js';
 import { ERASURE_PROVIDERS } from './handlers/erasure/providers.js';
 import { AUDIT_PROVIDERS } from './handlers/audit/providers.js';
 import { RunSelector } from './handlers/runs/run-selector.js';
+import { TRIGGER_PROVIDERS } from './handlers/triggers/providers.js';
+import { MONITORING_PROVIDERS } from './handlers/monitoring/providers.js';
 import { RunLoader } from './handlers/worker/run-loader.js';
 import { Worker } from './handlers/worker/worker.js';
 import { Appender } from './infra/appender.js';
@@ -92,6 +94,8 @@ import { SiteTokens } from './infra/site-tokens.js';
     ...ERASURE_PROVIDERS,
     ...AUDIT_PROVIDERS,
     QuotaGuard,
+    ...TRIGGER_PROVIDERS,
+    ...MONITORING_PROVIDERS,
     ...withHandlers(QuotaHandlers, UsageHandlers, UsageRebuild),
     ...withHandlers(Forks, Backtests),
     ...withHandlers(Images, ProviderTest),

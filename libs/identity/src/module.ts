@@ -8,11 +8,14 @@ import { JwksController } from './handlers/jwks.controller.js';
 import { KeyHandlers } from './handlers/keys.js';
 import { ModelProviderHandlers } from './handlers/model-providers.js';
 import { IdentityRebuild } from './handlers/rebuild.js';
+import { Sealing } from './handlers/sealing.js';
 import { SecretHandlers } from './handlers/secrets.js';
 import { SigningKeyHandlers } from './handlers/signing-keys.js';
 import { SiteHandlers } from './handlers/site.js';
 import { Suspension } from './handlers/suspension.js';
 import { TenantHandlers } from './handlers/tenants.js';
+import { TENANT_LIFE_PROVIDERS } from './handlers/tenant-life/providers.js';
+import { HOST_PROVIDERS } from './handlers/hosts/providers.js';
 import { UserHandlers } from './handlers/users.js';
 import { CallSigner } from './infra/call-signer.js';
 import { Directory } from './infra/directory.js';
@@ -34,6 +37,8 @@ import { Vault } from './infra/vault.js';
       useFactory: (db: Database, vault: Vault, clock: Clock, settings: Settings) =>
         CallSigner.load(db, vault, clock, settings.publicUrl),
     },
+    ...TENANT_LIFE_PROVIDERS,
+    ...HOST_PROVIDERS,
     ...withHandlers(
       Credentials,
       TenantHandlers,
@@ -41,6 +46,7 @@ import { Vault } from './infra/vault.js';
       UserHandlers,
       KeyHandlers,
       SecretHandlers,
+      Sealing,
       InlineTokenHandlers,
       SigningKeyHandlers,
       SiteHandlers,

@@ -33,6 +33,8 @@ const HOLDERS = {
   'signing-keys:write': ['admin'],
   'erasure:read': ['auditor'],
   'erasure:write': ['admin'],
+  'triggers:read': ['builder', 'auditor'],
+  'triggers:write': ['admin'],
   'chats:read': 'everyone',
   'chats:write': 'everyone',
   'tasks:read': 'everyone',

@@ -1,7 +1,5 @@
-export { backUp, type Backup } from './backup/back-up.js';
-export { Installation, isPaused } from './backup/installation.js';
-export { PAUSED, RESTORE_WARNINGS, type InstallationView } from './backup/installation-operations.js';
-export { checkBackup, requireSecretKey, restore } from './backup/restore.js';
+export * from './backup/index.js';
+export * from './outbound/index.js';
 export { BackgroundLoop } from './concurrency/background-loop.js';
 export { Batcher } from './concurrency/batcher.js';
 export { Bell } from './concurrency/bell.js';
@@ -25,8 +23,6 @@ export { Hints } from './messaging/hints.js';
 export { Outbox, outboxLine } from './messaging/outbox.js';
 export { Transport } from './messaging/transport.js';
 export { PlatformModule } from './module.js';
-export * from './outbound/last-check.js';
-export * from './outbound/outbound-client.js';
 export { Readiness } from './readiness.js';
 export * from './rebuild/history.js';
 export * from './rebuild/rebuild.js';

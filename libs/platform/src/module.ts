@@ -56,7 +56,7 @@ export class PlatformModule implements OnModuleInit, OnApplicationShutdown {
       { provide: Outbox, useValue: outbox },
       { provide: Hints, useValue: new Hints(db, log) },
       { provide: Ledger, useValue: new Ledger(outbox, clock) },
-      { provide: OutboundClient, useValue: new OutboundClient(settings.env.RUNLEDGER_ALLOWED_HOSTS) },
+      { provide: OutboundClient, useValue: new OutboundClient(settings.env) },
       CatchUp,
       Questions,
       Standings,

@@ -12,3 +12,4 @@ export * from './erasure.js';
 export * from './audit.js';
 export * from './origins.js';
 export * from './quotas.js';
+export * from './triggers.js';

@@ -11,3 +11,5 @@ export * from './site-tokens.js';
 export * from './tenants.js';
 export * from './users.js';
 export * from './suspension.js';
+export * from './tenant-life.js';
+export * from './hosts.js';

@@ -96,3 +96,7 @@ export const keepInlineTokens = defineQuestion<InlineTokens, undefined>('keepInl
 
 export const SecretStored = defineEvent({ type: 'SecretStored', data: Binding });
 export const SecretDeleted = defineEvent({ type: 'SecretDeleted', data: ByCode });
+
+/** For another context's secrets. `place` says whose and which, and the result belongs in a column named `sealed`. */
+export const sealValue = defineQuestion<{ place: string[]; text: string }, string>('sealValue');
+export const openValue = defineQuestion<{ place: string[]; sealed: string }, string>('openValue');

@@ -4,7 +4,9 @@ import { OutboundClient } from './outbound-client.js';
 
 it('asks whether it may send once it has a connection, and sends nothing if not', async () => {
   const target = await StandIn.start();
-  const client = new OutboundClient([{ host: '127.0.0.1', port: Number(new URL(target.url).port) }]);
+  const client = new OutboundClient({
+    RUNLEDGER_ALLOWED_HOSTS: [{ host: '127.0.0.1', port: Number(new URL(target.url).port) }],
+  });
   cleanUpLater(() => client.close());
   let allowed = true;
   const call = () =>

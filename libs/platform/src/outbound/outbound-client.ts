@@ -86,7 +86,7 @@ export class OutboundClient {
   readonly forStreams: Dispatcher;
   private readonly agent: Dispatcher;
 
-  constructor(allowed: readonly AllowedHost[]) {
+  constructor({ RUNLEDGER_ALLOWED_HOSTS: allowed }: { RUNLEDGER_ALLOWED_HOSTS: readonly AllowedHost[] }) {
     const connect = guardedConnector(allowed);
     const taking = (maxResponseSize: number): Dispatcher =>
       withLastCheck(new Agent({ connect, maxResponseSize, headersTimeout: 0, bodyTimeout: 0 }));

@@ -2,6 +2,9 @@ import { existsSync, readFileSync } from 'node:fs';
 import { parse as parseEnvFile } from 'dotenv';
 import { z } from 'zod';
 import { parseAllowedHost } from '../outbound/address-guard.js';
+import { NETWORK_SETTINGS } from './network.js';
+import { MONITORING_SETTINGS } from './monitoring.js';
+import { SIGN_IN_SETTINGS } from './sign-in.js';
 
 /** Why the process cannot start, in words for the operator. */
 export class StartupError extends Error {}
@@ -95,6 +98,9 @@ const Environment = z.object({
   OPENAI_EMBEDDING_MODEL: z.string().optional(),
   OPENAI_EMBEDDING_BASE_URL: webAddress.optional(),
   OPENAI_EMBEDDING_API_KEY: z.string().optional(),
+  ...NETWORK_SETTINGS,
+  ...MONITORING_SETTINGS,
+  ...SIGN_IN_SETTINGS,
 });
 export type Environment = z.output<typeof Environment>;
 type SettingName = keyof Environment;

@@ -1,0 +1,3 @@
+export function addDefinitionCommands(): void {
+  return;
+}

@@ -1,0 +1,3 @@
+export function addHostingCommands(): void {
+  return;
+}

@@ -1,0 +1,3 @@
+import { withHandlers } from '#platform';
+
+export const MONITORING_PROVIDERS = withHandlers();

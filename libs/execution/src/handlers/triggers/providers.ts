@@ -1,0 +1,3 @@
+import { withHandlers } from '#platform';
+
+export const TRIGGER_PROVIDERS = withHandlers();

@@ -1,0 +1,3 @@
+import { withHandlers } from '#platform';
+
+export const TENANT_LIFE_PROVIDERS = withHandlers();

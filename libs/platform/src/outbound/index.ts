@@ -1,0 +1,2 @@
+export * from './last-check.js';
+export * from './outbound-client.js';
