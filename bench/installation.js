@@ -32,7 +32,9 @@ export async function withInstallation({ env = {}, nodeOptions = [] }, work) {
     const settings = { PORT: '0', DATABASE_URL: postgres.url, RUNLEDGER_LOG_LEVEL: 'warn', ...keys, ...env };
     server = await startServing([...nodeOptions, 'bin/runledger.js', 'serve', '--json'], settings);
     const [pool, sql] = [new Pool(server.url), new pg.Pool({ connectionString: postgres.url })];
-    const { adminKey } = await clientOf(pool, operatorKey)('POST', '/v1/tenants', { code: 'bench', name: 'Benchmark' });
+    const keyOfNew = async (code) =>
+      (await clientOf(pool, operatorKey)('POST', '/v1/tenants', { code, name: 'Benchmark' })).adminKey;
+    const adminKey = await keyOfNew('bench');
     const { rows } = await sql.query(
       `SELECT current_setting('server_version') AS version, current_setting('fsync') AS fsync`,
     );
@@ -40,7 +42,8 @@ export async function withInstallation({ env = {}, nodeOptions = [] }, work) {
       `${cpus().length} × ${cpus()[0].model}; Node ${process.version}; PostgreSQL ${rows[0].version}, fsync ${rows[0].fsync}`,
     );
     const callAs = (key) => clientOf(pool, key);
-    await work({ call: callAs(adminKey), callAs, sql, server, adminKey }).finally(() =>
+    const newTenant = async (code) => callAs(await keyOfNew(code));
+    await work({ call: callAs(adminKey), callAs, newTenant, sql, server, adminKey }).finally(() =>
       Promise.all([pool.destroy(), sql.end()]),
     );
   } finally {

@@ -4,6 +4,9 @@ import { resolve } from 'node:path';
 import { cleanUpLater } from './cleanup.js';
 import { scratchFolder } from './store.js';
 
+/** All that the product takes must fit in this, so every test runs under it. */
+const HEAP_CAP = '--max-old-space-size=512';
+
 /** The built `runledger` command as a process, with none of this machine's settings. */
 export class Command {
   stdout = '';
@@ -14,7 +17,7 @@ export class Command {
 
   constructor(args: string[], env: Record<string, string> = {}, cwd = scratchFolder()) {
     const options = { cwd, env: { TMPDIR: process.env.TEST_SCRATCH, ...env } };
-    this.child = spawn(process.execPath, [resolve('bin/runledger.js'), ...args], options);
+    this.child = spawn(process.execPath, [HEAP_CAP, resolve('bin/runledger.js'), ...args], options);
     this.child.stdout.setEncoding('utf8').on('data', (text) => (this.stdout += text));
     this.child.stderr.setEncoding('utf8').on('data', (text) => (this.stderr += text));
     this.exited = once(this.child, 'close').then(([code]) => {

@@ -26,6 +26,27 @@ export function parseJson(text: string, what: string): unknown {
   }
 }
 
+const [QUOTE, BACKSLASH, COMMA, BRACE, BRACKET] = ['"', '\\', ',', '{', '['].map((mark) => mark.charCodeAt(0));
+
+function hasTooManyValues(text: string): boolean {
+  if (text.length <= LIMITS.jsonValues) return false;
+  let [values, quoted] = [0, false];
+  for (let at = 0; at < text.length && values <= LIMITS.jsonValues; at++) {
+    const code = text.charCodeAt(at);
+    if (code === QUOTE) quoted = !quoted;
+    else if (quoted) at += Number(code === BACKSLASH);
+    else values += Number(code === COMMA || code === BRACE || code === BRACKET);
+  }
+  return values > LIMITS.jsonValues;
+}
+
+/** For what a client sends. Parsed, tiny values take twenty times the room of their text, so they are counted first. */
+export function parseSentJson(text: string, what: string): unknown {
+  if (hasTooManyValues(text))
+    throw new RunledgerError('too-large', `${what} has more than ${LIMITS.jsonValues} JSON values`);
+  return parseJson(text, what);
+}
+
 function faultIn(value: unknown, depth: number): string | undefined {
   if (typeof value === 'number') {
     const size = Math.abs(value);

@@ -1,10 +1,11 @@
 const MIB = 1024 * 1024;
 
-/** The stated limits. docs/api.md repeats this table for users. */
+/** The stated limits. docs/limits.md says what each bounds, and a test keeps the two alike. */
 export const LIMITS = {
   bodyBytes: 8 * MIB,
   messageBytes: 24 * MIB,
   jsonDepth: 64,
+  jsonValues: 500_000,
   xmlDepth: 20,
   xmlElements: 200_000,
   nameLength: 200,
@@ -17,6 +18,7 @@ export const LIMITS = {
   graphqlReplyLength: 64 * MIB,
   waitSeconds: 300,
   labels: 20,
+  inputVariables: 1000,
   backtestRuns: 10_000,
   backtestSeconds: 30,
   nodes: 1000,

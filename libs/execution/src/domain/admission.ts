@@ -1,6 +1,6 @@
 import type { AgentDefinition } from '#contract/agents';
 import { SITE_URL_VARIABLE } from '#contract/workflows';
-import { actsAs, invalid, isOpenTo, RunledgerError, type Finding, type JsonObject, type User } from '#kernel';
+import { actsAs, invalid, isOpenTo, LIMITS, RunledgerError, type Finding, type JsonObject, type User } from '#kernel';
 
 /** An agent's workflow obeys the agent. A workflow without one has roles of its own, and by default is for builders. */
 export function requireOpen(
@@ -20,10 +20,19 @@ export function requireOpen(
 
 const MOST_FINDINGS = 50;
 
+/** Each step that sets a variable copies the table of all. */
+export function requireFewVariables(given: JsonObject, field: string): void {
+  if (Object.keys(given).length <= LIMITS.inputVariables) return;
+  throw invalid([
+    { code: 'too-many-variables', field, message: `${field}: a run takes at most ${LIMITS.inputVariables} variables` },
+  ]);
+}
+
 export function requireFittingInput(input: JsonObject, agent: AgentDefinition | undefined): void {
   const findings: Finding[] = [];
   const refuse = (code: string, name: string, message: string): unknown =>
     findings.push({ code, message, field: `input.${name}` });
+  requireFewVariables(input, 'input');
   const declared = new Set(agent?.inputVariables);
   for (const name of declared) {
     if (!Object.hasOwn(input, name))

@@ -12,13 +12,17 @@ export function requireFewFields({ definitions }: DocumentNode): void {
     definitions.flatMap((node) => (node.kind === Kind.FRAGMENT_DEFINITION ? [[node.name.value, node] as const] : [])),
   );
   let fields = 0;
-  const count = (set: SelectionSetNode | undefined): void => {
+  const count = (set: SelectionSetNode | undefined, depth: number): void => {
     for (const selection of set?.selections ?? []) {
       if (++fields > LIMITS.graphqlFields) throw tooLarge(`The query has more than ${LIMITS.graphqlFields} fields`);
-      count((selection.kind === Kind.FRAGMENT_SPREAD ? fragments.get(selection.name.value) : selection)?.selectionSet);
+      const isField = selection.kind === Kind.FIELD;
+      if (isField && depth > LIMITS.graphqlDepth)
+        throw tooLarge(`The query is nested more than ${LIMITS.graphqlDepth} deep`);
+      const inner = selection.kind === Kind.FRAGMENT_SPREAD ? fragments.get(selection.name.value) : selection;
+      count(inner?.selectionSet, depth + Number(isField));
     }
   };
-  for (const node of definitions) if (node.kind === Kind.OPERATION_DEFINITION) count(node.selectionSet);
+  for (const node of definitions) if (node.kind === Kind.OPERATION_DEFINITION) count(node.selectionSet, 1);
 }
 
 /** What one request has used. */

@@ -1,6 +1,6 @@
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { invalid, isObject, parseJson, RunledgerError, utf8Text, type RoutedOperation } from '#kernel';
+import { invalid, isObject, parseSentJson, RunledgerError, utf8Text, type RoutedOperation } from '#kernel';
 import { HEADER_OF, inputLayout, type InputField, type JsonSchema } from './input-layout.js';
 
 export const bodyText = (body: unknown): string => (body instanceof Uint8Array ? utf8Text(body, 'The body') : '');
@@ -17,7 +17,7 @@ function fromUrl(value: unknown, schema: JsonSchema | undefined): unknown {
 
 function bodyFields(body: unknown, { foreign }: RoutedOperation['http']): [string, unknown][] {
   const text = bodyText(body);
-  const value = text.trim() ? parseJson(text, 'The body') : {};
+  const value = text.trim() ? parseSentJson(text, 'The body') : {};
   if (foreign?.recognises(value)) return [[foreign.field, value]];
   if (!isObject(value)) throw new RunledgerError('malformed', 'The body must be a JSON object');
   return Object.entries(value);

@@ -1,5 +1,5 @@
 import { Environment } from '@marcbachmann/cel-js';
-import { isObject, ownField, parseJson, type JsonObject } from '#kernel';
+import { isObject, ownField, parseSentJson, type JsonObject } from '#kernel';
 
 /** Objects become maps, in which `constructor` and `__proto__` are ordinary keys. */
 export function celValue(value: unknown): unknown {
@@ -13,7 +13,7 @@ export const CEL = new Environment({
   homogeneousAggregateLiterals: false,
   enableOptionalTypes: true,
   limits: { maxAstNodes: 2000, maxDepth: 100 },
-}).registerFunction('json(string): dyn', (text: string) => celValue(parseJson(text, 'The text given to json()')));
+}).registerFunction('json(string): dyn', (text: string) => celValue(parseSentJson(text, 'The text given to json()')));
 
 const JAVA_NUMBER = /^[+-]?(?:Infinity|(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?[fFdD]?)$/;
 

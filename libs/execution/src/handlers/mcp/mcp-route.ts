@@ -3,7 +3,7 @@ import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { authorise, LIMITS, parseJson, parseOrRefuse, type Caller, type Problem } from '#kernel';
+import { authorise, LIMITS, parseSentJson, parseOrRefuse, type Caller, type Problem } from '#kernel';
 import { bodyText, Dispatcher, fromFramework, ON_BEHALF_OF, Settings, whenGone } from '#platform';
 import { CallerTools } from './caller-tools.js';
 
@@ -58,7 +58,7 @@ export class McpRoute implements OnModuleInit {
     reply: FastifyReply,
   ): Promise<FastifyReply> {
     const { wait } = parseOrRefuse(Query, request.query);
-    const body = parseJson(bodyText(request.body ?? Buffer.alloc(0)), 'The body');
+    const body = parseSentJson(bodyText(request.body ?? Buffer.alloc(0)), 'The body');
     const tools = new CallerTools(this.dispatcher, request.getDecorator<Caller>('caller'), {
       wait,
       onBehalfOf: request.headers[ON_BEHALF_OF.toLowerCase()],

@@ -4,7 +4,7 @@ import type { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { getAgent, listAgents, type Agent } from '#contract/agents';
 import { onBehalfOf } from '#contract/identity';
-import { authorise, isOpenTo, LIMITS, notFound, parseJson, parseOrRefuse, type Caller, type Page } from '#kernel';
+import { authorise, isOpenTo, LIMITS, notFound, parseSentJson, parseOrRefuse, type Caller, type Page } from '#kernel';
 import { bodyText, Dispatcher, fromFramework, ON_BEHALF_OF, Settings } from '#platform';
 import { messageVariableOf, startRun } from '../../contract/index.js';
 import { CompletionRequest } from './completion-request.js';
@@ -66,7 +66,7 @@ export class OpenAiRoutes implements OnModuleInit {
       return modelOf(agent);
     });
     app.post('/v1/chat/completions', (request, reply) => {
-      const body = parseOrRefuse(CompletionRequest, parseJson(bodyText(request.body), 'The body'));
+      const body = parseOrRefuse(CompletionRequest, parseSentJson(bodyText(request.body), 'The body'));
       const siteToken = parseOrRefuse(onBehalfOf, request.headers[ON_BEHALF_OF.toLowerCase()]);
       return this.completions.answer(callerOf(request), body, siteToken, reply);
     });

@@ -1,4 +1,4 @@
-import { distinct, isObject, Json, LIMITS, messageOf, parseJson, type JsonObject } from '#kernel';
+import { distinct, isObject, Json, LIMITS, messageOf, parseSentJson, type JsonObject } from '#kernel';
 import type { Range } from '../../contract/index.js';
 import type { Budget } from './budget.js';
 import { fieldOf, isDateField, rangeOf, spellingsOf, type Value } from './field-values.js';
@@ -75,7 +75,7 @@ function optionsOf(body: Json, kind: string): { boost: Json | undefined; options
 function parsed(text: string, budget: Budget): Json {
   let value: unknown;
   try {
-    value = parseJson(text, 'its query');
+    value = parseSentJson(text, 'its query');
   } catch (error) {
     requireFilled(text);
     throw new Unsupported(messageOf(error));

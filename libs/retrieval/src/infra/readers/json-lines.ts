@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { z } from 'zod';
-import { Code, isObject, LIMITS, parseJson, parseOrRefuse, RunledgerError, Title } from '#kernel';
+import { Code, isObject, LIMITS, parseSentJson, parseOrRefuse, RunledgerError, Title } from '#kernel';
 import { DocumentMetadata, type LineDefaults, type SkippedLine } from '../../contract/index.js';
 import { linesOf } from './lines-of.js';
 import { requireLength, unreadable } from './reading.js';
@@ -45,7 +45,7 @@ function textOf(bytes: Buffer | undefined): string {
 
 /** Takes BEIR's names for ours, and passes over what only a reply has. Any other field may be a misspelt `readers`. */
 function fieldsOf(source: string): Record<string, unknown> {
-  const value = parseJson(source, 'The line');
+  const value = parseSentJson(source, 'The line');
   if (!isObject(value)) throw new RunledgerError('malformed', 'The line must be a JSON object');
   const { _id, id, metadata, version: _version, updatedAt: _updatedAt, origin: _origin, ...own } = value;
   const given = own.code ?? _id ?? id;

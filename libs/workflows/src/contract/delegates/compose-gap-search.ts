@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { distinct, isObject, parseJson } from '#kernel';
+import { distinct, isObject, parseSentJson } from '#kernel';
 import { defineDelegate } from './delegate.js';
 
 const ASSETS = "(cmsSection eq 'contents' or cmsSection eq 'files') and rootDescendantNode eq false";
@@ -10,7 +10,7 @@ const NOTHING = inCategory('-1');
 function gapsIn(text: string): unknown[] {
   // Gaps mostly come from a model, which may fence its JSON.
   const json = text.trim().replace(/^```(?:json)?(.*)```$/is, '$1');
-  const gaps = json.trim() ? parseJson(json, 'The variable "gaps"') : [];
+  const gaps = json.trim() ? parseSentJson(json, 'The variable "gaps"') : [];
   if (!Array.isArray(gaps)) throw new Error('The variable "gaps" must be a JSON array of {personaId, funnelStageId}');
   return gaps;
 }

@@ -1,4 +1,4 @@
-import { invalid, isObject, JsonObject, parseJson, parseOrRefuse, RunledgerError } from '#kernel';
+import { invalid, isObject, JsonObject, parseSentJson, parseOrRefuse, RunledgerError } from '#kernel';
 import type { WorkflowFile } from '../../contract/index.js';
 import { isBlank } from '../written-values.js';
 import { findCredentials } from './inline-tokens.js';
@@ -14,7 +14,7 @@ type Read<Definition> = Partial<Pick<Imported, 'lineOf'>> & { definition: Defini
 function translate(file: WorkflowFile): Read<Record<string, unknown>> {
   if (isBlank(file)) throw new RunledgerError('malformed', 'The workflow is empty');
   if (typeof file === 'string' && file.trimStart().startsWith('<')) return importLiferay(readXml(file));
-  const value = typeof file === 'string' ? parseJson(file.replace(/^\uFEFF/, ''), 'The workflow') : file;
+  const value = typeof file === 'string' ? parseSentJson(file.replace(/^\uFEFF/, ''), 'The workflow') : file;
   if (!isObject(value)) throw new RunledgerError('malformed', 'The workflow must be a JSON object');
   // What GET gave can be sent back, as on every other route.
   const definition = !('nodes' in value) && isObject(value.definition) ? value.definition : value;

@@ -29,7 +29,10 @@ export interface ParamReading {
 
 function referenceIn(text: string, reading: ParamReading): Reference | undefined {
   // The pattern would run out of stack on a very long one.
-  if (text.length > LIMITS.referenceLength) return undefined;
+  if (text.length > LIMITS.referenceLength) {
+    if (/^@\S+$/.test(text)) reading.refuse(`has a reference of more than ${LIMITS.referenceLength} characters`);
+    return undefined;
+  }
   const [, name, steps = ''] = REFERENCE.exec(text) ?? [];
   if (name === undefined) return undefined;
   const path = [...steps.matchAll(STEP)].map(
