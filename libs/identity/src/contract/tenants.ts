@@ -12,7 +12,14 @@ import {
 } from '#kernel';
 
 export const Tenant = z
-  .object({ id: z.string(), code: Code, name: Title, suspended: z.boolean(), createdAt: Timestamp })
+  .object({
+    id: z.string(),
+    code: Code,
+    name: Title,
+    suspended: z.boolean(),
+    deleting: z.boolean(),
+    createdAt: Timestamp,
+  })
   .meta({ id: 'Tenant' });
 export type Tenant = z.infer<typeof Tenant>;
 
@@ -48,7 +55,7 @@ export const listTenants = defineOperation({
 
 export const TenantCreated = defineEvent({ type: 'TenantCreated', data: z.object({ code: Code, name: Title }) });
 
-/** Throws for an unknown code. */
+/** Throws for an unknown code, and for a tenant that is being deleted. */
 export const tenantNamed = defineQuestion<string, Tenant>('tenantNamed');
 
 /** The codes of the tenants with these ids. */

@@ -30,14 +30,31 @@ interface TenantRow {
   created_at: Date;
 }
 
-function view({ tenant, code, name, created_at }: TenantRow, suspended: string[] = []): Tenant {
+function view(
+  { tenant, code, name, created_at }: TenantRow,
+  suspended: string[] = [],
+  deleting: string[] = [],
+): Tenant {
   return {
     id: tenant,
     code,
     name: JSON.parse(name) as string,
     suspended: suspended.includes(tenant),
+    deleting: deleting.includes(tenant),
     createdAt: created_at.toISOString(),
   };
+}
+
+export async function deletionsUnderWay(db: Database): Promise<string[]> {
+  return (await db.call<{ id: string }>('identity.deletions_under_way')).map(({ id }) => id);
+}
+
+export async function tenantWithCode(db: Database, code: string): Promise<Tenant> {
+  // Before the row, which goes together with these two.
+  const [suspended, deleting] = [await suspendedTenants(db), await deletionsUnderWay(db)];
+  const [row] = await db.call<TenantRow>('identity.list_tenants', [code, 1]);
+  if (row?.code !== code) throw notFound('tenant', code);
+  return view(row, suspended, deleting);
 }
 
 @Injectable()
@@ -74,7 +91,7 @@ export class TenantHandlers {
 
   @Handles(getTenant)
   get(_operator: Operator, { code }: ByCode): Promise<Tenant> {
-    return this.named(code);
+    return tenantWithCode(this.db, code);
   }
 
   @Answers(tenantCodes)
@@ -85,21 +102,21 @@ export class TenantHandlers {
 
   @Answers(tenantNamed)
   async named(code: string): Promise<Tenant> {
-    const [row] = await this.db.call<TenantRow>('identity.list_tenants', [code, 1]);
-    if (row?.code !== code) throw notFound('tenant', code);
-    return view(row, await suspendedTenants(this.db));
+    const tenant = await tenantWithCode(this.db, code);
+    if (tenant.deleting) throw new RunledgerError('conflict', `The tenant "${code}" is being deleted`);
+    return tenant;
   }
 
   @Handles(listTenants)
   async list(_operator: Operator, { limit, after }: PageRequest): Promise<Page<Tenant>> {
+    const [suspended, deleting] = [await suspendedTenants(this.db), await deletionsUnderWay(this.db)];
     const fromCursor = await this.db.call<TenantRow>('identity.list_tenants', [after ?? '', limit + 2]);
     const rows = fromCursor.filter((row) => row.code !== after);
-    const suspended = await suspendedTenants(this.db);
     return toPage(
       rows,
       limit,
       (row) => row.code,
-      (row) => view(row, suspended),
+      (row) => view(row, suspended, deleting),
     );
   }
 }

@@ -24,8 +24,9 @@ export class CallSigner {
     private readonly clock: Clock,
   ) {}
 
-  /** The first start stores the key. Every later one must open it, which is how a wrong secret key is noticed. */
+  /** The first start stores the key. A wrong secret key is noticed here, before anything is sealed with it. */
   static async load(db: Database, vault: Vault, clock: Clock, publicUrl: string): Promise<CallSigner> {
+    await vault.admit(db);
     const place = ['signing-key', PURPOSE];
     const candidate = generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey.export({
       type: 'pkcs8',

@@ -8,7 +8,6 @@ import { Ledger, type OpenStream } from '../ledger/ledger.js';
 import { Log } from '../log.js';
 import { CatchUp } from '../messaging/catch-up.js';
 import { readStream } from '../rebuild/history.js';
-import { Settings } from '../settings/settings.js';
 import {
   getInstallation,
   INSTALLATION_STREAM,
@@ -19,7 +18,6 @@ import {
   resumeInstallation,
   type InstallationView,
 } from './installation-operations.js';
-import { keyCheckOf } from './key-check.js';
 
 const POLL_MS = 5000;
 
@@ -57,15 +55,12 @@ export class Installation implements OnApplicationBootstrap, OnApplicationShutdo
     private readonly db: Database,
     private readonly ledger: Ledger,
     private readonly catchUp: CatchUp,
-    private readonly settings: Settings,
     private readonly log: Log,
   ) {
     this.loop = new BackgroundLoop('Looking for a restore', POLL_MS, log, () => this.settled().then(() => false));
   }
 
-  /** By now the secret key has opened the stored signing key, so it is the right one. */
-  async onApplicationBootstrap(): Promise<void> {
-    await this.db.call('platform.keep_key_check', [keyCheckOf(this.settings.keys.secret)]);
+  onApplicationBootstrap(): void {
     this.loop.start();
   }
 

@@ -15,15 +15,25 @@ export async function checkBackup(path: string, known: MigrationPlan['migrations
   return { ...manifest, ...(await checkBackupFile(path)) };
 }
 
-export function requireSecretKey({ keyCheck }: Manifest, secretKey: string | undefined): void {
+export function requireSecretKey(
+  { keyCheck }: Manifest,
+  secretKey: string | undefined,
+  previous: string | undefined,
+): void {
   if (keyCheck === null) return;
   if (secretKey === undefined) {
     throw new StartupError(
       "RUNLEDGER_SECRET_KEY: a backup holds no keys. Set the old installation's, or copy its keys.env into the data folder",
     );
   }
-  if (keyCheckOf(secretKey) !== keyCheck)
-    throw new StartupError("RUNLEDGER_SECRET_KEY: this is not the key that encrypted this backup's data");
+  const held = [secretKey, previous ?? secretKey].map(keyCheckOf);
+  const needed = keyCheck.split(' ');
+  if (needed.every((check) => held.includes(check))) return;
+  throw new StartupError(
+    needed.length > 1
+      ? 'RUNLEDGER_SECRET_KEY, RUNLEDGER_PREVIOUS_SECRET_KEY: this backup was made during a rotation, and needs both its keys'
+      : "RUNLEDGER_SECRET_KEY: this is not the key that encrypted this backup's data",
+  );
 }
 
 /** The database's tables, with their columns in the file's order. No name from the file ever enters a statement. */

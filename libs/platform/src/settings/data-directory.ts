@@ -9,6 +9,14 @@ import { StartupError, type Environment, type Settings } from './settings.js';
 const KEYS_FILE = 'keys.env';
 const DATABASE_FOLDER = 'database';
 
+export const newKey = (): string => randomBytes(32).toString('base64url');
+
+/** A key that was written into the file by hand may hold a "#", which would begin a comment. */
+function quoted(value: string): string {
+  const quote = /^[\w+/=-]+$/.test(value) ? '' : (["'", '`'].find((mark) => !value.includes(mark)) ?? '"');
+  return quote + value + quote;
+}
+
 /** The folder of the embedded database and its keys. One process holds it at a time. */
 export class DataDirectory {
   private constructor(
@@ -60,12 +68,18 @@ export class DataDirectory {
       if (existsSync(this.databasePath)) {
         throw new StartupError(`${name}: ${this.path} holds data, but the key is neither set nor in its ${KEYS_FILE}`);
       }
-      const generated = (stored[name] = randomBytes(32).toString('base64url'));
-      const lines = Object.entries(stored).map(([setting, value]) => `${setting}=${value}\n`);
-      this.write(KEYS_FILE, lines.join(''));
+      const generated = (stored[name] = newKey());
+      this.storeKeys(stored);
       return generated;
     };
-    return { secret: find('RUNLEDGER_SECRET_KEY'), operator: find('RUNLEDGER_OPERATOR_KEY') };
+    const previous = stored.RUNLEDGER_PREVIOUS_SECRET_KEY;
+    return { secret: find('RUNLEDGER_SECRET_KEY'), operator: find('RUNLEDGER_OPERATOR_KEY'), previous };
+  }
+
+  /** One that is undefined is left out. */
+  storeKeys(keys: Record<string, string | undefined>, file = KEYS_FILE): void {
+    const lines = Object.entries(keys).map(([setting, value]) => (value ? `${setting}=${quoted(value)}\n` : ''));
+    this.write(file, lines.join(''));
   }
 
   read(name: string): string | undefined {

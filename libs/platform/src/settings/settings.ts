@@ -68,6 +68,7 @@ const Environment = z.object({
     .default([...PROCESS_ROLES]),
   RUNLEDGER_OPERATOR_KEY: key.optional(),
   RUNLEDGER_SECRET_KEY: key.optional(),
+  RUNLEDGER_PREVIOUS_SECRET_KEY: key.optional(),
   RUNLEDGER_PUBLIC_URL: webAddress.transform((url) => url.replace(/\/+$/, '')).optional(),
   RUNLEDGER_ALLOWED_HOSTS: listOf(allowedHost).default([]),
   RUNLEDGER_LEASE_SECONDS: number.min(1).max(3600).default(15),
@@ -143,13 +144,25 @@ export function parseEnvironment(variables: Record<string, string>): Environment
   return result.data;
 }
 
+/** The first seals and signs. The other is only accepted, while a rotation lasts. */
+export type SecretKeys = readonly [string, ...string[]];
+
+export function secretKeysOf(env: Environment, keys: Settings['keys']): SecretKeys {
+  const previous = env.RUNLEDGER_PREVIOUS_SECRET_KEY ?? keys.previous;
+  return previous === undefined ? [keys.secret] : [keys.secret, previous];
+}
+
 /** The environment, with what is only known once the data folder is open and the port is bound. */
 export class Settings {
   constructor(
     readonly env: Environment,
-    readonly keys: { operator: string; secret: string },
+    readonly keys: { operator: string; secret: string; previous?: string },
     readonly publicUrl: string,
   ) {}
+
+  get secretKeys(): SecretKeys {
+    return secretKeysOf(this.env, this.keys);
+  }
 
   hasRole(role: (typeof PROCESS_ROLES)[number]): boolean {
     return this.env.RUNLEDGER_ROLES.includes(role);

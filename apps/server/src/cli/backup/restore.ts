@@ -36,7 +36,12 @@ async function restoreEmbedded(env: Environment, file: string, backup: Backup): 
         `RUNLEDGER_DATA_DIR: ${folder.path} holds a database already, and none is overwritten; restore into a new folder`,
       );
     }
-    requireSecretKey(backup, env.RUNLEDGER_SECRET_KEY ?? DataDirectory.storedKeys(folder.path).RUNLEDGER_SECRET_KEY);
+    const stored = DataDirectory.storedKeys(folder.path);
+    requireSecretKey(
+      backup,
+      env.RUNLEDGER_SECRET_KEY ?? stored.RUNLEDGER_SECRET_KEY,
+      env.RUNLEDGER_PREVIOUS_SECRET_KEY ?? stored.RUNLEDGER_PREVIOUS_SECRET_KEY,
+    );
     await clear();
     const embedded = await startEmbeddedDatabase(unfinished);
     await load(env, embedded.url, file, backup).finally(() => embedded.stop());
@@ -67,7 +72,7 @@ export async function restoreFile(file: string, { json, check }: { json?: boolea
   }
 
   if (env.DATABASE_URL) {
-    requireSecretKey(backup, env.RUNLEDGER_SECRET_KEY);
+    requireSecretKey(backup, env.RUNLEDGER_SECRET_KEY, env.RUNLEDGER_PREVIOUS_SECRET_KEY);
     await load(env, env.DATABASE_URL, file, backup);
   } else {
     await restoreEmbedded(env, file, backup);
