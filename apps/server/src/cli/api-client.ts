@@ -2,6 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { EventSourceParserStream } from 'eventsource-parser/stream';
 import type { Delta, RunEventView, StreamItem } from '#contract/execution';
 import { isObject, messageOf, RunledgerError, type Problem } from '#kernel';
+import { fetchFor } from './way-to-server.js';
 
 const LAST_EVENTS = new Set(['RunCompleted', 'RunFailed', 'RunCancelled']);
 const RECONNECTS = 30;
@@ -11,6 +12,7 @@ export class CommandError extends Error {
   constructor(
     message: string,
     readonly problem?: Problem,
+    readonly retryAfterSeconds?: number,
   ) {
     super(message);
   }
@@ -18,6 +20,8 @@ export class CommandError extends Error {
 
 /** The public API, as the commands use it. */
 export class ApiClient {
+  private way: Promise<typeof fetch> | undefined;
+
   constructor(
     readonly url: string,
     readonly key: string,
@@ -88,7 +92,8 @@ export class ApiClient {
       headers: { authorization: `Bearer ${this.key}`, ...headers },
       body: body instanceof Uint8Array ? (body as Uint8Array<ArrayBuffer>) : JSON.stringify(body),
     };
-    const response = await fetch(this.url + path, request).catch((error: unknown) => {
+    const send = await (this.way ??= fetchFor(this.url));
+    const response = await send(this.url + path, request).catch((error: unknown) => {
       const cause =
         error instanceof Error && error.cause ? messageOf(error.cause) : 'the address or the key is not well formed';
       throw new CommandError(`Cannot reach ${this.url}: ${cause}`);
@@ -96,7 +101,11 @@ export class ApiClient {
     if (response.ok) return response;
     const problem: unknown = await response.json().catch(() => undefined);
     if (isObject(problem) && typeof problem.detail === 'string')
-      throw new CommandError(problem.detail, problem as Problem);
+      throw new CommandError(
+        problem.detail,
+        problem as Problem,
+        Number(response.headers.get('retry-after')) || undefined,
+      );
     if (response.status === 413) {
       const refusal = new RunledgerError('too-large', `A proxy at ${this.url} refuses a body of this size`);
       throw new CommandError(refusal.message, refusal.toProblem());

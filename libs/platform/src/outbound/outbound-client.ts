@@ -1,19 +1,16 @@
-import { lookup } from 'node:dns/promises';
 import type { IncomingHttpHeaders } from 'node:http';
-import { Agent, buildConnector, errors, type Dispatcher } from 'undici';
+import { errors, type Dispatcher } from 'undici';
 import { LIMITS, messageOf } from '#kernel';
 import { assertOutsideTransaction } from '../database/transaction.js';
-import { mayConnect, withoutBrackets, type AllowedHost } from './address-guard.js';
+import type { NetworkSettings } from '../settings/network.js';
+import type { AllowedHost } from './address-guard.js';
+import { Guard } from './guard.js';
 import { withLastCheck, type LastCheck } from './last-check.js';
+import { OutboundError } from './outbound-error.js';
+import { Routes } from './routes.js';
 
-export class OutboundError extends Error {
-  constructor(
-    readonly code: 'address-refused' | 'timeout' | 'response-too-large' | 'bad-redirect' | 'connection-failed',
-    message: string,
-  ) {
-    super(message);
-  }
-}
+/** Says why a tenant's own list keeps it from calling an address, if it does. */
+export type HostRule = (url: URL) => string | undefined;
 
 export interface OutboundRequest {
   url: URL;
@@ -26,6 +23,8 @@ export interface OutboundRequest {
   timeoutMs: number;
   signal: AbortSignal;
   maySend?: LastCheck;
+  /** From `hostRuleOf`, for an address that a builder or a model chose. It holds for each redirect too. */
+  hostRule?: HostRule;
   /** With `manual` a redirect is the response, for a caller who has rules of its own for each hop. */
   redirect?: 'follow' | 'manual';
   /** Asked about each redirect before its host is even looked up. An objection ends the call as `bad-redirect`. */
@@ -46,27 +45,6 @@ export interface OutboundResponse {
 
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 
-/** Resolves the name once, and connects only to addresses that passed, so that a second answer from DNS cannot differ. */
-function guardedConnector(allowed: readonly AllowedHost[]): buildConnector.connector {
-  return (options, callback) => {
-    const host = withoutBrackets(options.hostname);
-    const port = Number(options.port) || (options.protocol === 'https:' ? 443 : 80);
-    lookup(host, { all: true })
-      .then((found) => {
-        const passed = found.filter(({ address }) => mayConnect(allowed, host, address, port));
-        if (passed.length === 0) {
-          const reason = 'is a private, loopback or link-local address that RUNLEDGER_ALLOWED_HOSTS does not list';
-          throw new OutboundError('address-refused', `${options.hostname}:${port} ${reason}`);
-        }
-        buildConnector({ autoSelectFamily: true, lookup: (_name, _how, done) => done(null, passed) })(
-          options,
-          callback,
-        );
-      })
-      .catch((error: unknown) => callback(error as Error, null));
-  };
-}
-
 function redirected(request: OutboundRequest, status: number, location: string): OutboundRequest {
   const url = URL.parse(location, request.url.href);
   if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
@@ -84,14 +62,28 @@ function redirected(request: OutboundRequest, status: number, location: string):
 export class OutboundClient {
   /** Behind the same guard, for long answers that are read as they come. It follows no redirect, and its user bounds the time. */
   readonly forStreams: Dispatcher;
+  /** Like `forStreams`, but with no guard: for addresses that the operator chose, which are often private. */
+  readonly forOperator: Dispatcher;
   private readonly agent: Dispatcher;
+  private hostRules: ((tenant: string) => Promise<HostRule>) | undefined;
 
-  constructor({ RUNLEDGER_ALLOWED_HOSTS: allowed }: { RUNLEDGER_ALLOWED_HOSTS: readonly AllowedHost[] }) {
-    const connect = guardedConnector(allowed);
-    const taking = (maxResponseSize: number): Dispatcher =>
-      withLastCheck(new Agent({ connect, maxResponseSize, headersTimeout: 0, bodyTimeout: 0 }));
-    this.agent = taking(LIMITS.responseBytes);
-    this.forStreams = taking(LIMITS.runBytes);
+  constructor(settings: NetworkSettings & { RUNLEDGER_ALLOWED_HOSTS: readonly AllowedHost[] }) {
+    const routes = new Routes(settings);
+    const guard = new Guard(settings.RUNLEDGER_ALLOWED_HOSTS, settings.RUNLEDGER_PROXY_RESOLVES);
+    this.agent = withLastCheck(routes.dispatcher(guard, LIMITS.responseBytes));
+    this.forStreams = withLastCheck(routes.dispatcher(guard, LIMITS.runBytes));
+    this.forOperator = withLastCheck(routes.dispatcher(undefined, LIMITS.runBytes));
+  }
+
+  /** For the context that keeps the tenants' lists of hosts. */
+  takeHostRulesFrom(source: (tenant: string) => Promise<HostRule>): void {
+    this.hostRules = source;
+  }
+
+  /** The tenant's list as it is now. It is read apart from a call, so that a failure to read it is not one of the call. */
+  hostRuleOf(tenant: string): Promise<HostRule> {
+    if (!this.hostRules) throw new Error("No context keeps the tenants' lists of hosts");
+    return this.hostRules(tenant);
   }
 
   request(request: OutboundRequest): Promise<OutboundResponse> {
@@ -120,12 +112,14 @@ export class OutboundClient {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.agent.destroy(), this.forStreams.destroy()]);
+    await Promise.all([this.agent.destroy(), this.forStreams.destroy(), this.forOperator.destroy()]);
   }
 
   private async follow(first: OutboundRequest): Promise<OutboundResponse> {
     let request = first;
     for (let hops = 0; hops <= LIMITS.redirects; hops++) {
+      const refusal = request.hostRule?.(request.url);
+      if (refusal) throw new OutboundError('host-not-allowed', refusal);
       const response = await this.send(request);
       if (request.redirect === 'manual') return response;
       const { location } = response.headers;

@@ -56,7 +56,10 @@ export class HttpCaller {
     const { site } = state.start.data;
     const asLiferayUser =
       site !== undefined && new URL(site).origin === url.origin && secret?.header.toLowerCase() !== 'authorization';
-    const token = await (asLiferayUser ? this.siteToken(site, attempt) : this.ownToken(url, attempt));
+    const [token, hostRule] = await Promise.all([
+      asLiferayUser ? this.siteToken(site, attempt) : this.ownToken(url, attempt),
+      this.outbound.hostRuleOf(tenant),
+    ]);
     if (!token) return failed('user-deleted', "The run's user has been deleted");
     const secrets = secret ? [token, secret.value] : [token];
     const credentials = {
@@ -79,6 +82,7 @@ export class HttpCaller {
       timeoutMs: call.timeout,
       signal,
       maySend,
+      hostRule,
       objection: (next: URL) =>
         next.origin !== url.origin && reveals(next, secrets)
           ? 'that would take a credential to another origin'

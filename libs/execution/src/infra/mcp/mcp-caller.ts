@@ -71,11 +71,12 @@ export class McpCaller {
     if (refusal) return refusal;
     const secrets = secret ? [secret.value, secret.prefix + secret.value] : [];
     const credentials = secret ? { [secret.header.toLowerCase()]: secret.prefix + secret.value } : {};
+    const hostRule = await this.outbound.hostRuleOf(tenant);
 
     // Loaded on first use, since the SDK would slow every start.
     const { McpSession } = await import('./mcp-session.js');
     try {
-      return await new McpSession(this.outbound, { url, credentials, timeoutMs }, attempt).run((ask) =>
+      return await new McpSession(this.outbound, { url, credentials, timeoutMs, hostRule }, attempt).run((ask) =>
         work(ask, secrets),
       );
     } catch (error) {

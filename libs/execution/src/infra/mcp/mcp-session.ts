@@ -6,7 +6,7 @@ import { StreamableHTTPClientTransport, StreamableHTTPError } from '@modelcontex
 import type { RequestOptions } from '@modelcontextprotocol/sdk/shared/protocol.js';
 import { McpError, type ClientRequest } from '@modelcontextprotocol/sdk/types.js';
 import type { z } from 'zod';
-import { OutboundError, type OutboundClient } from '#platform';
+import { OutboundError, type HostRule, type OutboundClient } from '#platform';
 import type { Attempt } from '../effects/attempt.js';
 import { McpFailure } from './mcp-answers.js';
 import { boundedFetch } from './mcp-fetch.js';
@@ -17,6 +17,7 @@ export interface McpTarget {
   url: URL;
   credentials: Record<string, string>;
   timeoutMs: number;
+  hostRule: HostRule;
 }
 
 export type Ask = <S extends z.ZodType>(request: ClientRequest, result: S) => Promise<z.output<S>>;
@@ -126,6 +127,7 @@ export class McpSession {
       },
       credentials: url.origin === origin ? this.target.credentials : {},
       body: text,
+      hostRule: this.target.hostRule,
       timeoutMs: this.target.timeoutMs + FAREWELL_MS,
       signal: this.closed.signal,
       maySend: isFarewell ? undefined : this.attempt.maySend,

@@ -1,8 +1,7 @@
-import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
-import { Agent } from 'undici';
+import { Injectable } from '@nestjs/common';
 import { revealImageProvider, revealProvider, usualApi, type RevealedProvider } from '#contract/identity';
-import { Code, LIMITS } from '#kernel';
-import { OutboundClient, Questions, Settings, withLastCheck } from '#platform';
+import { Code } from '#kernel';
+import { OutboundClient, Questions, Settings } from '#platform';
 import { NodeFailure } from '../../domain/failure.js';
 import type { ModelServer } from './model-call.js';
 
@@ -10,12 +9,8 @@ const OPENAI = 'https://api.openai.com/v1';
 
 /** The installation's model server, and those of its tenants. A provider whose key was lost throws a `NodeFailure`. */
 @Injectable()
-export class ModelServers implements OnApplicationShutdown {
+export class ModelServers {
   readonly installation: ModelServer | undefined;
-  // The operator chose this address, not a tenant, so it does not pass the guard: it is often on a private network.
-  private readonly direct = withLastCheck(
-    new Agent({ headersTimeout: 0, bodyTimeout: 0, maxResponseSize: LIMITS.runBytes }),
-  );
   private readonly stallMs: number;
 
   constructor(
@@ -35,7 +30,7 @@ export class ModelServers implements OnApplicationShutdown {
       maxTokens: env.RUNLEDGER_MODEL_MAX_TOKENS,
       imageModel: env.OPENAI_IMAGE_MODEL,
       stallMs: this.stallMs,
-      dispatcher: this.direct,
+      dispatcher: outbound.forOperator,
     };
   }
 
@@ -56,10 +51,6 @@ export class ModelServers implements OnApplicationShutdown {
     const own = (await this.named(tenant, model))?.server;
     if (own?.imageModel) return own;
     return this.serverOf(await this.questions.ask(revealImageProvider, { tenant })) ?? this.installation;
-  }
-
-  onApplicationShutdown(): Promise<void> {
-    return this.direct.destroy();
   }
 
   private serverOf(provider: RevealedProvider | undefined): ModelServer | undefined {

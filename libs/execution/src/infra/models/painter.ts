@@ -87,18 +87,20 @@ export class Painter {
     return { type: 'ModelReplied', facts: { ...facts, images: images.map(({ id }) => id) }, data: { ...data, images } };
   }
 
-  private async load(address: string, server: ModelServer, { signal }: Attempt): Promise<Buffer | Failed> {
+  private async load(address: string, server: ModelServer, { tenant, signal }: Attempt): Promise<Buffer | Failed> {
     if (address.startsWith('data:')) return Buffer.from(address.slice(address.lastIndexOf(',') + 1), 'base64');
     const url = URL.parse(address);
     if (url?.protocol !== 'http:' && url?.protocol !== 'https:')
       return failed('invalid-image', "The model's server sent neither a picture nor the address of one");
     try {
       const headers = { 'user-agent': 'Runledger', 'accept-encoding': 'identity' };
-      const request = { url, method: 'GET', headers, credentials: {}, timeoutMs: server.stallMs, signal };
+      const hostRule = await this.outbound.hostRuleOf(tenant);
+      const request = { url, method: 'GET', headers, credentials: {}, timeoutMs: server.stallMs, signal, hostRule };
       const { status, body } = await this.outbound.request(request);
       if (status === 200) return Buffer.from(body);
       return failed('image-unreachable', `The picture's address answered ${status}`, mayPass(status));
     } catch (error) {
+      if (isUnavailable(error)) return failed('unavailable', 'The allowed hosts could not be read', true);
       if (!(error instanceof OutboundError)) throw error;
       const message = `The picture could not be fetched: ${redacted(error.message, [server.apiKey ?? ''])}`;
       return failed(error.code, message, error.code === 'timeout' || error.code === 'connection-failed');

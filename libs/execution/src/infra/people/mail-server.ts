@@ -1,5 +1,6 @@
 import { createTransport, type Transporter } from 'nodemailer';
 import { isObject } from '#kernel';
+import { NetworkSettings, readVariables } from '#platform';
 
 const TIMEOUT_MS = 20_000;
 
@@ -18,9 +19,11 @@ export class MailServer {
   constructor(
     url: string,
     private readonly from: string,
+    ca = NetworkSettings.parse(readVariables()).NODE_EXTRA_CA_CERTS,
   ) {
     this.transport = createTransport({
       url,
+      tls: { ca },
       connectionTimeout: TIMEOUT_MS,
       greetingTimeout: TIMEOUT_MS,
       socketTimeout: TIMEOUT_MS,

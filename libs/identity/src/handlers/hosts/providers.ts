@@ -1,3 +1,4 @@
 import { withHandlers } from '#platform';
+import { AllowedHostHandlers } from './allowed-hosts.js';
 
-export const HOST_PROVIDERS = withHandlers();
+export const HOST_PROVIDERS = withHandlers(AllowedHostHandlers);

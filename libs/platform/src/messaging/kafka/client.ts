@@ -3,7 +3,7 @@ import { Kafka, logLevel, type SASLOptions } from 'kafkajs';
 import { messageOf } from '#kernel';
 import { StartupError, type Environment } from '../../settings/settings.js';
 
-export type KafkaSettings = Pick<Environment, keyof Environment & `KAFKA_${string}`>;
+export type KafkaSettings = Pick<Environment, keyof Environment & (`KAFKA_${string}` | 'NODE_EXTRA_CA_CERTS')>;
 
 function fileOf(env: KafkaSettings, setting: keyof KafkaSettings & `${string}_FILE`): Buffer | undefined {
   const path = env[setting];
@@ -24,7 +24,7 @@ export function kafkaClient(env: KafkaSettings): Kafka {
   return new Kafka({
     clientId: 'runledger',
     brokers: env.KAFKA_BROKERS ?? [],
-    ssl: env.KAFKA_TLS || tls.ca || tls.cert ? tls : false,
+    ssl: env.KAFKA_TLS || tls.ca || tls.cert ? { ...tls, ca: tls.ca ?? env.NODE_EXTRA_CA_CERTS } : false,
     sasl: username === undefined ? undefined : ({ mechanism, username, password } as SASLOptions),
     connectionTimeout: 5000,
     requestTimeout: 25_000,

@@ -59,11 +59,11 @@ async function replyOf(address: string, { status, headers, body }: OutboundRespo
 export class Site {
   constructor(
     private readonly outbound: OutboundClient,
-    private readonly lease: { signal: AbortSignal; holds: () => boolean },
+    private readonly lease: { tenant: string; signal: AbortSignal; holds: () => boolean },
   ) {}
 
   async get(address: string, wants: (headers: IncomingHttpHeaders) => boolean = () => true): Promise<Reply> {
-    const { signal, holds } = this.lease;
+    const { tenant, signal, holds } = this.lease;
     try {
       const response = await this.outbound.request({
         url: new URL(address),
@@ -75,6 +75,7 @@ export class Site {
         wantsBody: (status, headers) => status < 300 && wants(headers),
         signal,
         maySend: holds,
+        hostRule: await this.outbound.hostRuleOf(tenant),
       });
       return await replyOf(address, response);
     } catch (error) {

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Settings } from '#platform';
+import { fetchThrough, OutboundClient, Settings } from '#platform';
 import { MEANING_SAMPLES } from '../../domain/meaning-samples.js';
 import { calibrate, type Calibration, type Vector } from '../../domain/meaning.js';
 import { EmbeddingError, EmbeddingServer } from './embedding-server.js';
@@ -24,13 +24,18 @@ export class EmbeddingModel {
   private readonly server: EmbeddingServer;
   private known: Promise<KnownModel> | undefined;
 
-  constructor({ env }: Settings) {
+  constructor({ env }: Settings, outbound: OutboundClient) {
     this.name = env.OPENAI_EMBEDDING_MODEL;
     // A key goes only to the server that it was given for.
     const [baseUrl, apiKey] = env.OPENAI_EMBEDDING_BASE_URL
       ? [env.OPENAI_EMBEDDING_BASE_URL, env.OPENAI_EMBEDDING_API_KEY]
       : [env.OPENAI_BASE_URL, env.OPENAI_API_KEY];
-    this.server = new EmbeddingServer({ model: this.name ?? '', baseUrl, apiKey });
+    this.server = new EmbeddingServer({
+      model: this.name ?? '',
+      baseUrl,
+      apiKey,
+      fetch: fetchThrough(outbound.forOperator),
+    });
   }
 
   /** Tries the model on the samples, once. A caller that stops waiting leaves that work to go on. */

@@ -29,9 +29,10 @@ export interface EmbeddingOptions {
   model: string;
   baseUrl: string | undefined;
   apiKey: string | undefined;
+  fetch: typeof fetch;
 }
 
-/** An OpenAI-compatible `/embeddings`. The operator chose its address, so it does not pass the door out. */
+/** An OpenAI-compatible `/embeddings`. The operator chose its address, so the guard does not judge it. */
 export class EmbeddingServer {
   private readonly client: OpenAI;
 
@@ -42,6 +43,7 @@ export class EmbeddingServer {
       apiKey: options.apiKey ?? 'none',
       ...(options.baseUrl && { organization: null, project: null }),
       defaultHeaders: options.apiKey ? undefined : { Authorization: null },
+      fetch: options.fetch,
       maxRetries: 0,
       logLevel: 'off',
     });
