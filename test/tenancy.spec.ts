@@ -1,10 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import { Client } from './support/client.js';
 import { cleanUpLater } from './support/cleanup.js';
-import { inARow } from './support/definitions.js';
-import { eventually } from './support/eventually.js';
+import { furnish } from './support/furniture.js';
 import { repliesWithPicture } from './support/pictures.js';
-import { defineAgent, eventsOf, llmNode, runToEnd } from './support/runs.js';
 import { Server, type Admin } from './support/server.js';
 import { StandIn } from './support/stand-in.js';
 import { KEYS, onPostgres, postgresSql } from './support/store.js';
@@ -13,98 +10,14 @@ let server: Server;
 let painter: StandIn;
 let first: Admin;
 let second: Admin;
-let ids: Record<string, string>;
-
-/** Makes one of everything, each with the code `mine`. */
-async function furnish(admin: Admin) {
-  await admin.newUser('mine');
-  const key = await admin.post('/v1/users/mine/keys');
-  await admin.put('/v1/secrets/mine', { value: 'v', origin: 'https://a.example' });
-  await admin.put('/v1/issuers/mine', { issuer: 'mine', jwksUrl: 'https://a.example/keys' });
-  await admin.put('/v1/data-sources/mine', { title: 'Mine' });
-  await admin.put('/v1/blueprints/mine', { title: 'Mine' });
-  await admin.put('/v1/documents/mine', { title: 'Mine', text: 'Our own secret recipe.', readers: 'everyone' });
-  await defineAgent(admin, 'mine', [llmNode({ rag: { contentRetriever: { key: 'liferay' } } })]);
-  await admin.put('/v1/workflows/mine/draft', inARow());
-  const run = await runToEnd(admin, 'mine', 'recipe', { labels: { claim: '1' } });
-  await eventually(async () => (await admin.get('/v1/agents/mine/usage')).runs.completed === 1);
-  await admin.put('/v1/model-providers/mine', { baseUrl: painter.url });
-  await defineAgent(admin, 'drawing', [llmNode({ model: 'mine/brush' })]);
-  const [image] = (await runToEnd(admin, 'drawing')).images;
-  const asking = { id: 'ask', type: 'task', assignees: { initiator: true }, actions: [{ notify: 'Hello' }] };
-  await admin.put('/v1/workflows/asking', inARow(asking));
-  await admin.post('/v1/runs', { workflow: 'asking', wait: 100 });
-  const [task] = (await admin.get('/v1/tasks')).items;
-  const { seq } = (await eventsOf(admin, run)).find(({ type }) => type === 'ModelRequested');
-  const chat = await admin.post('/v1/chats', { agent: 'mine' });
-  await runToEnd(admin, 'mine', 'more', { chat: chat.id });
-  return {
-    chats: chat.id,
-    users: key.id,
-    runs: run.id,
-    'agent-instances': run.id,
-    tasks: task.id,
-    images: image.id,
-    seq,
-  };
-}
+let owner;
 
 beforeAll(async () => {
   painter = await StandIn.start();
   painter.will(repliesWithPicture);
   server = await Server.start({ RUNLEDGER_ALLOWED_HOSTS: painter.host });
   [first, second] = [await server.newTenant(), await server.newTenant()];
-  ids = await furnish(first);
-});
-
-/** What an operation needs besides the name of its thing. */
-const BODIES = { testModelProvider: { model: 'any' }, copyAgent: { code: 'copy' }, commentOnTask: { text: 'Hi' } };
-
-/** Every operation of a tenant that names an existing thing, from the OpenAPI document, so that a new one is covered too. */
-async function operationsOnThings() {
-  const { paths } = await new Client(server, undefined).get('/openapi.json');
-  return Object.entries<any>(paths)
-    .filter(([path]) => path.includes('{') && !/^\/v1\/(tenants|parked-messages)/.test(path))
-    .flatMap(([path, methods]) =>
-      Object.entries<any>(methods)
-        .filter(([method]) => method !== 'put')
-        .map(([method, { operationId }]) => {
-          const known = {
-            code: 'mine',
-            version: 1,
-            source: 'mine',
-            seq: ids.seq,
-            id: ids[path.split('/').find((part) => part in ids)!],
-          };
-          const args = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => [name, known[name]]);
-          return {
-            name: operationId,
-            method: method.toUpperCase(),
-            args,
-            path: path.replace(/\{(\w+)\}/g, (_, name) => known[name]),
-          };
-        }),
-    );
-}
-
-it("answers 404 for everything of another tenant's, over REST and GraphQL", async () => {
-  const operations = await operationsOnThings();
-  expect(operations.length).toBeGreaterThan(25);
-  for (const { name, method, args, path } of operations) {
-    if (method === 'GET') expect([name, (await first.send(method, path)).status]).toEqual([name, 200]);
-    expect([name, (await second.send(method, path, BODIES[name])).status]).toEqual([name, 404]);
-    if (name === 'runStream') continue;
-    const field = `${name}(${[...args, ...Object.entries(BODIES[name] ?? {})].map(([arg, value]) => `${arg}: ${JSON.stringify(value)}`).join(', ')})`;
-    const { errors } = await second.graphql(
-      `${method === 'GET' ? 'query' : 'mutation'} { ${field} ${name === 'workflowExport' ? '' : '{ __typename }'} }`,
-    );
-    expect([name, errors?.[0].extensions]).toEqual([name, { status: 404, code: 'not-found' }]);
-  }
-  for (const way of ['agent', 'workflow'])
-    expect((await second.send('POST', '/v1/runs', { [way]: 'mine' })).status).toBe(404);
-  expect(
-    (await second.send('GET', `/v1/runs/${ids.run}/events`, undefined, { accept: 'text/event-stream' })).status,
-  ).toBe(404);
+  ({ owner } = await furnish(first, painter.url));
 });
 
 it("lists and finds nothing of another tenant's", async () => {
@@ -123,9 +36,12 @@ it("lists and finds nothing of another tenant's", async () => {
     'tasks',
     'tasks?all=true',
     'notifications',
+    'holds',
+    'erasures',
   ]) {
     const own = async (admin: Admin) => (await admin.get(`/v1/${list}`)).items.filter(({ builtIn }) => !builtIn);
-    expect([list, (await own(first)).length > 0, await own(second)]).toEqual([list, true, []]);
+    const holder = ['chats', 'tasks', 'notifications'].includes(list) ? owner : first;
+    expect([list, (await own(holder)).length > 0, await own(second)]).toEqual([list, true, []]);
   }
   expect((await second.get('/v1/users')).items).toMatchObject([{ code: 'admin' }]);
   expect((await second.post('/v1/search', { query: 'recipe', minScore: 0 })).items).toEqual([]);
@@ -137,7 +53,7 @@ describe('the database', () => {
   let tables: any[];
 
   beforeAll(async () => {
-    await furnish(second);
+    await furnish(second, painter.url);
     await server.stop();
     [tables] = (await server.store.sql(`
       SELECT c.oid::regclass::text AS name, relrowsecurity AND relforcerowsecurity AS forced,
@@ -207,7 +123,7 @@ describe('the database', () => {
         { env, sql: (...scripts) => postgresSql(as(app), ...scripts) },
       )
     ).newTenant();
-    await furnish(admin);
+    await furnish(admin, painter.url);
     expect(await postgresSql(as(app), 'SELECT * FROM execution.events', 'DELETE FROM execution.events')).toEqual([
       [],
       expect.stringContaining('permission denied'),

@@ -7,6 +7,7 @@ import {
   type GraphQLFieldConfig,
   type GraphQLOutputType,
 } from 'graphql';
+import type { z } from 'zod';
 import type { Download, Operation, Presented, Principal, Relation } from '#kernel';
 import type { Dispatcher } from '../dispatch/dispatcher.js';
 import { Budget } from './cost.js';
@@ -34,8 +35,12 @@ export function presentedIn({ presented, authorization }: RequestContext): Prese
 type Args = Record<string, unknown>;
 type Field = GraphQLFieldConfig<Args, RequestContext, Args>;
 
-/** GraphQL clients send null for an argument that they leave out. */
-const given = (args: Args): Args => Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null));
+/** GraphQL clients send null for an argument that they leave out. It is kept only where one must be given. */
+function given({ input }: Operation, args: Args): Args {
+  const isNeeded = (name: string): boolean =>
+    (input.shape[name] as z.ZodType | undefined)?.safeParse(undefined).success === false;
+  return Object.fromEntries(Object.entries(args).filter(([name, value]) => value !== null || isNeeded(name)));
+}
 
 class SchemaBuilder {
   private readonly types = new TypeDeriver<RequestContext>((type) => this.relationsOf(type));
@@ -66,7 +71,7 @@ class SchemaBuilder {
     context.budget.spendOperation();
     const principal = await (context.principal ??= this.dispatcher.authenticate(presentedIn(context), false));
     const fromHeader = 'onBehalfOf' in operation.input.shape && { onBehalfOf: context.onBehalfOf };
-    const raw = { ...fromHeader, ...given(input) };
+    const raw = { ...fromHeader, ...given(operation, input) };
     const { output, inForce } = await this.dispatcher.dispatch(operation, principal, raw, context.gone);
     if (operation.kind === 'command') {
       // The write may have changed the caller's own rights, or what the loaders hold.
@@ -102,7 +107,7 @@ class SchemaBuilder {
     const presented = presentedIn(context);
     const items = await this.dispatcher
       .authenticate(presented)
-      .then((principal) => this.dispatcher.subscribe(operation, presented, principal, given(args), end))
+      .then((principal) => this.dispatcher.subscribe(operation, presented, principal, given(operation, args), end))
       .catch((error: unknown) => {
         // Errors on a WebSocket do not pass the endpoint's formatter.
         const { detail, ...extensions } = this.dispatcher.problemOf(error);

@@ -1,0 +1,80 @@
+// Who gets what from each operation. A sign is one of: + let in, - refused (403), ? not found (404), ! no valid credential (401).
+// The things that are named belong to one tenant, and its runs, chats and tasks to the owner.
+export const CALLERS = [
+  'nobody',
+  'revoked',
+  'operator',
+  'stranger',
+  'user',
+  'builder',
+  'auditor',
+  'admin',
+  'owner',
+] as const;
+
+const ROWS: [signs: string, operations: string][] = [
+  [
+    '!!+------',
+    `tenants tenant createTenant suspendTenant resumeTenant tenantQuotas putTenantQuotas installationUsage
+    installation resumeInstallation parkedMessages`,
+  ],
+  // No message is parked, so the operator is let in and finds none.
+  ['!!?------', 'retryParkedMessage discardParkedMessage'],
+
+  // Each within their own tenant.
+  [
+    '!!-++++++',
+    `me agents documents search runs runExports signingKeys chats tasks notifications agentDefinitions
+    agentInstanceEvents cancelAgentInstanceByKey`,
+  ],
+  [
+    '!!-+-+++-',
+    `workflows delegates nodeTypes secrets modelProviders ownAddress blueprints dataSources searchStatus quotas usage prices`,
+  ],
+  [
+    '!!-+--++-',
+    `users issuers auditLog auditLogExport checkpoints makeCheckpoint ledgerLeaves ledgerStreams ledgerEvents erasures holds retention
+    consistencyProof`,
+  ],
+  [
+    '!!-+-+-+-',
+    `putAgent putWorkflow putWorkflowDraft putDocument uploadFile importDocuments putDataSource putBlueprint`,
+  ],
+  [
+    '!!-+---+-',
+    `putUser putSecret putIssuer putModelProvider putSite putHub putPrices putRetention placeHold orderErasure rotateSigningKey`,
+  ],
+
+  // On a thing of the tenant's.
+  ['!!-?+++++', 'agent document startRun createChat startAgentInstance'],
+  [
+    '!!-?-+++-',
+    `agentUsage workflow workflowPlan workflowExport workflowVersions backtestWorkflow secret modelProvider site hub
+    blueprint dataSource crawledPages`,
+  ],
+  ['!!-?--++-', 'user keys issuer erasure hold'],
+  [
+    '!!-?-+-+-',
+    `copyAgent deleteAgent deleteWorkflow deleteWorkflowDraft restoreWorkflowVersion putDocumentMetadata deleteDocument
+    crawlDataSource deleteDataSource deleteBlueprint`,
+  ],
+  [
+    '!!-?---+-',
+    `issueKey revokeKey deleteUser deleteSecret deleteIssuer deleteModelProvider testModelProvider deleteSite deleteHub
+    releaseHold eraseRun`,
+  ],
+
+  // On a thing of the owner's.
+  ['!!-???+++', 'run runEvents runStream runSteps runStep runReport runExport modelRequest replayRun image task'],
+  ['!!-???-++', 'cancelRun retryRun commentOnTask releaseTask reassignTask'],
+  ['!!-???--+', 'forkRun claimTask completeTask'],
+  ['!!-?????+', 'chat chatMessages deleteChat agentInstance cancelAgentInstance'],
+
+  // What is written by hand.
+  ['!!-++++++', 'mcp openAiModels'],
+  ['!!-?+++++', 'openAiModel openAiCompletion'],
+];
+
+export const EXPECTED_ACCESS: Record<string, string> = Object.fromEntries(
+  ROWS.flatMap(([signs, operations]) => operations.split(/\s+/).map((name) => [name, signs])),
+);
