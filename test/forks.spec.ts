@@ -16,6 +16,16 @@ let ann, bob;
 
 const approve = { id: 'approve', type: 'task', assignees: { roles: ['boss'] }, actions: [{ notify: 'Please look' }] };
 const pay = () => httpNode(`${target.url}/pay`, { id: 'pay', method: 'POST', payload: '{{request}}' });
+const askingAbove = (amount: number) =>
+  connected(
+    [
+      START,
+      { id: 'check', type: 'condition', expression: `int(request) > ${amount} ? "approve" : "end"` },
+      approve,
+      END,
+    ],
+    'start>check check>approve check>end approve>end',
+  );
 const searching = { rag: { contentRetriever: { key: 'liferay' } } };
 const fork = (user, run, body) => user.send('POST', `/v1/runs/${run.id}/fork`, { wait: 100, ...body });
 const retry = (user, run) => user.send('POST', `/v1/runs/${run.id}/retry`, { wait: 100 });
@@ -68,7 +78,11 @@ describe('a fork', () => {
     const run = await approved(await runToEnd(ann, 'flow', '10'));
     const { body: forked } = await fork(ann, run, { node: 'pay', variables: { request: '9000' } });
     expect([forked.status, target.requests.length, model.requests.length]).toEqual(['waiting', 1, 1]);
-    expect(await approved(forked)).toMatchObject({ status: 'completed', shown: { variables: { request: '9000' } } });
+    expect(await approved(forked)).toMatchObject({
+      status: 'completed',
+      shown: { variables: { request: '9000' }, changedVariables: ['request'] },
+    });
+    expect(run.shown.changedVariables).toEqual([]);
     expect(target.requests.map(({ body }) => body)).toEqual(['10', '9000']);
     expect(new Set(target.requests.map(({ headers }) => headers['idempotency-key'])).size).toBe(2);
   });
@@ -79,7 +93,42 @@ describe('a fork', () => {
     const run = await approved(await runToEnd(ann, 'flow', '10'));
     const { body: forked } = await fork(ann, run, { node: 'pay', variables: { request: '9000' } });
     expect([forked.status, target.requests.length]).toEqual(['waiting', 1]);
-    expect((await approved(forked)).shown.variables).toEqual({ request: '9000' });
+    expect((await approved(forked)).shown).toMatchObject({
+      variables: { request: '9000' },
+      changedVariables: ['request'],
+    });
+  });
+
+  it('cannot slip an amount past a child run that asks a person only about large ones', async () => {
+    await defineAgent(admin, 'inner', []);
+    await admin.put('/v1/workflows/inner', askingAbove(100));
+    await defineAgent(admin, 'flow', [{ id: 'sub', type: 'agent', agent: 'inner' }, pay()]);
+    const run = await runToEnd(ann, 'flow', '10');
+    const { body: forked } = await fork(ann, run, { node: 'pay', variables: { request: '9000' } });
+    expect([run.status, forked.status, target.requests.length]).toEqual(['completed', 'waiting', 1]);
+  });
+
+  it("is refused in the run's own version once an approval has been added or tightened, except to a builder", async () => {
+    await defineAgent(admin, 'flow', [templateNode('paid')]);
+    const [unasked, builders] = [await runToEnd(ann, 'flow', '10'), await runToEnd(admin, 'flow', '10')];
+    await admin.put('/v1/workflows/flow', askingAbove(100));
+    const lenient = await runToEnd(ann, 'flow', '10');
+    const outcomeOf = async (run, more = {}, user = ann) =>
+      (await fork(user, run, { node: 'start', variables: { request: '90' }, ...more })).body;
+    await admin.put('/v1/workflows/flow', { ...askingAbove(100), description: 'The same checks' });
+    expect((await outcomeOf(lenient)).status).toBe('completed');
+    const { version } = await admin.put('/v1/workflows/flow', askingAbove(50));
+    expect([
+      await outcomeOf(unasked),
+      await outcomeOf(lenient),
+      await outcomeOf(lenient, { version }),
+      await outcomeOf(builders, {}, admin),
+    ]).toMatchObject([
+      { status: 403, detail: expect.stringMatching(`"approve".*in force, ${version}`) },
+      { status: 403, detail: expect.stringContaining('"check"') },
+      { status: 'waiting' },
+      { status: 'completed' },
+    ]);
   });
 
   it('is for its own user, while they may run the agent and read what it drew on', async () => {

@@ -27,6 +27,7 @@ export const TaskView = z
     transitions: z.array(z.string()),
     choices: z.array(Choice).describe('The transitions, with their labels and the default'),
     variables: JsonObject.describe('As they were when the task was opened'),
+    changedVariables: z.array(z.string()).describe("In a fork and its child runs: those that the run's user changed"),
     outputVariables: z.array(z.string()).describe('All that the assignee may set'),
     sources: z.array(Source).describe("Those of the run's sources that the caller may read"),
     assignees: z

@@ -1,11 +1,11 @@
 // A fork's changed variables. They are set at the node that was named, and earlier for whatever would decide on the old ones.
-import { ownField } from '#kernel';
+import { distinct, ownField } from '#kernel';
 import type { RunEvent, RunStarted } from '../events.js';
 import { evaluate } from '../expression.js';
 import type { Graph } from '../graph.js';
 import type { RunState } from '../state.js';
 import { valueAt } from '../text.js';
-import type { PendingChange, VariablesChanged } from './events.js';
+import type { ForkTerms, PendingChange, VariablesChanged } from './events.js';
 
 type Setting = VariablesChanged['data']['variables'][number];
 
@@ -14,6 +14,9 @@ const settingOf = (index: number, name: string): Setting => ({
   from: { seq: 1, path: ['fork', 'changes', index, 'variables', name] },
 });
 const indexOf = ({ from }: Setting): number => Number(from.path[2]);
+
+export const changedNames = ({ changedInputs = [], changes = [] }: Partial<ForkTerms>): string[] =>
+  distinct([...changedInputs, ...changes.flatMap(({ variables }) => Object.keys(variables))]);
 
 export function pendingAtStart({ data }: RunStarted): PendingChange[] | undefined {
   return data.fork?.changes?.map(({ node, visit, variables }, index) => ({

@@ -25,6 +25,8 @@ export interface ForkTerms {
   reuses: number[];
   /** With those of an origin that is a fork too, which come first. */
   changes?: Change[];
+  /** The inputs that differ from the start on, here or in an origin that is a fork too. */
+  changedInputs?: string[];
   /** The nodes that may ask a person, who must see the changes. */
   gates?: string[];
 }

@@ -1,8 +1,10 @@
 // Where a fork parts from its origin, and what it may take from there.
-import { SITE_URL_VARIABLE, type Plan } from '#contract/workflows';
-import { distinct, invalid, type JsonObject, type RunledgerError } from '#kernel';
+import { stringify } from 'safe-stable-stringify';
+import { SITE_URL_VARIABLE } from '#contract/workflows';
+import { distinct, invalid, ownField, type JsonObject, type RunledgerError } from '#kernel';
 import type { Graph } from '../graph.js';
 import type { Change, ForkTerms } from './events.js';
+import { asksPerson } from './guards.js';
 import { answerOf, type Exchange, type Recording } from './recording.js';
 
 export interface ForkRequest {
@@ -13,6 +15,8 @@ export interface ForkRequest {
   otherVersion: boolean;
   /** The agent's. A workflow without one takes any input. */
   declared: readonly string[] | undefined;
+  /** The origin's child runs that could have asked a person, had they been given something else. */
+  guarded?: ReadonlySet<string>;
 }
 
 interface Place {
@@ -70,15 +74,22 @@ function mayBeReused(exchange: Exchange): boolean {
   );
 }
 
-function gatesOf(graph: Graph, origin: Recording, reusable: Exchange[], otherVersion: boolean): string[] {
-  const reused = new Set(reusable);
+export const childOf = (exchange: Exchange): string | undefined => answerOf(exchange, 'ChildStarted')?.facts.child;
+
+function gatesOf(
+  graph: Graph,
+  origin: Recording,
+  reusable: Exchange[],
+  { otherVersion, guarded }: ForkRequest,
+): string[] {
+  const unguarded = new Set(reusable.filter((each) => !guarded?.has(childOf(each) ?? '')));
   const children = origin.exchanges.filter(({ question }) => question.type === 'ChildRequested');
-  const settled = new Set(otherVersion ? [] : children.filter((each) => reused.has(each)).map(({ node }) => node));
-  const asksPerson = ({ id, type, approval }: Plan['nodes'][number]): boolean =>
-    type === 'task' || approval !== undefined || (type === 'agent' && !settled.has(id));
+  const settled = new Set(otherVersion ? [] : children.filter((each) => unguarded.has(each)).map(({ node }) => node));
   const gates = new Set([
-    ...graph.nodes.filter(asksPerson).map(({ id }) => id),
-    ...children.filter((each) => !reused.has(each)).map(({ node }) => node),
+    ...graph.nodes
+      .filter((node) => asksPerson(node) || (node.type === 'agent' && !settled.has(node.id)))
+      .map(({ id }) => id),
+    ...children.filter((each) => !unguarded.has(each)).map(({ node }) => node),
   ]);
   for (const id of gates) for (const caller of graph.callersOf(id)) gates.add(caller);
   return [...gates];
@@ -148,8 +159,13 @@ export function planFork(graph: Graph, origin: Recording, request: ForkRequest):
     ...(Object.keys(variables).length > 0 ? [{ node, visit, variables }] : []),
   ];
   const terms: ForkTerms = { upTo: origin.state.seq, reuses: reusable.map((each) => each.seq) };
-  if (changes.length > 0)
-    Object.assign(terms, { changes, gates: gatesOf(graph, origin, reusable, request.otherVersion) });
+  if (changes.length > 0) Object.assign(terms, { changes, gates: gatesOf(graph, origin, reusable, request) });
+  const before = origin.state.start.data;
+  const differing = Object.keys(input).filter(
+    (name) => stringify(input[name]) !== stringify(ownField(before.input, name)),
+  );
+  const changedInputs = distinct([...(before.fork?.changedInputs ?? []), ...differing]);
+  if (changedInputs.length > 0) terms.changedInputs = changedInputs;
   return { node, input, terms, reusable };
 }
 

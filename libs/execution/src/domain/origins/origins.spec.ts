@@ -5,6 +5,7 @@ import { decided, replied, responded, simulate, Simulation } from '../../../../.
 import { failed, outcomeEvent } from '../effects.js';
 import { fold } from '../evolve.js';
 import { findDivergence } from '../replay.js';
+import { changedNames } from './changes.js';
 import { differenceOf } from './comparison.js';
 import { planFork } from './fork.js';
 import { recordingOf } from './recording.js';
@@ -111,6 +112,13 @@ describe('a fork', () => {
     const origin = simulate(deepAgent(), { request: 'one' }).answer(replied('1'));
     const fork = forkOf(deepAgent(), origin, { node: 'agent', variables: { request: 'two' } });
     expect(fork.request.messages).toEqual([{ role: 'user', content: 'two' }]);
+    const again = forkOf(deepAgent(), fork, { node: 'agent' });
+    const same = forkOf(deepAgent(), origin, { node: 'agent', variables: { request: 'one' } });
+    expect([fork, again, same].map(({ state }) => changedNames(state.start.data.fork))).toEqual([
+      ['request'],
+      ['request'],
+      [],
+    ]);
   });
 
   it.each([

@@ -4,12 +4,14 @@ import { actsAs, RunledgerError, type Caller, type InputOf } from '#kernel';
 import { Database, Handles, Questions } from '#platform';
 import { forkRun, retryRun, type Run } from '../../contract/index.js';
 import type { RunStarted } from '../../domain/events.js';
-import { planFork } from '../../domain/origins/fork.js';
-import { recordingOf } from '../../domain/origins/recording.js';
+import { childOf, planFork } from '../../domain/origins/fork.js';
+import { guardAddedSince, mayAskPerson } from '../../domain/origins/guards.js';
+import { recordingOf, type Recording } from '../../domain/origins/recording.js';
 import { chatSeenBy } from '../../domain/state.js';
 import type { NewRun } from '../../infra/commit.js';
 import { Origins } from '../../infra/origins/origins.js';
 import { Retries } from '../../infra/origins/retries.js';
+import { readStart } from '../../infra/origins/run-start.js';
 import { Plans, type StoredPlan } from '../../infra/plans.js';
 import { tooManyRuns } from '../../infra/quotas/quota-guard.js';
 import { findRun } from '../../infra/run-rows.js';
@@ -47,6 +49,7 @@ export class Forks {
       ...request,
       otherVersion,
       declared: open.agent?.inputVariables,
+      guarded: await this.guardedChildren(tenant, origin),
     });
     await this.origins.requireReadable(tenant, user, reusable);
 
@@ -114,12 +117,29 @@ export class Forks {
     if (isOwn && plan?.digest !== facts.planDigest)
       throw new RunledgerError('tampered', 'The plan that the run started with is changed or missing');
     if (!plan) throw new RunledgerError('not-found', `The workflow "${facts.workflow}" has no version ${version}`);
-    if (!isOwn && version !== workflow?.version && !actsAs(user, 'builder'))
+    if (!workflow || version === workflow.version || actsAs(user, 'builder')) return plan;
+    if (!isOwn)
       throw new RunledgerError(
         'forbidden',
         "A version other than the run's own or the one in force needs the role builder or admin",
       );
-    return plan;
+    const inForce = await this.plans.newest(tenant, facts.workflow, workflow.version, workflow.since);
+    const guard = inForce && guardAddedSince(plan.graph, inForce.graph);
+    if (guard === undefined) return plan;
+    throw new RunledgerError(
+      'forbidden',
+      `The check "${guard}" has been added or changed since this run. Fork it with the version in force, ${workflow.version}`,
+    );
+  }
+
+  private async guardedChildren(tenant: string, { exchanges }: Recording): Promise<Set<string>> {
+    const guarded = new Set<string>();
+    for (const child of exchanges.flatMap((exchange) => childOf(exchange) ?? [])) {
+      const start = await readStart(this.db, tenant, child);
+      const plan = start && (await this.plans.pinned(tenant, start.facts));
+      if (!plan || mayAskPerson(plan.graph)) guarded.add(child);
+    }
+    return guarded;
   }
 
   private async begin(run: NewRun, origin: string, seconds: number, gone: AbortSignal): Promise<Run> {

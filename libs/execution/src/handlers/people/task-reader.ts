@@ -7,6 +7,7 @@ import type { Source, TaskView } from '../../contract/index.js';
 import { includes } from '../../domain/people/audience.js';
 import { tasksIn, type TaskHistory } from '../../domain/people/task-history.js';
 import type { RunState } from '../../domain/state.js';
+import { changedAbove } from '../../infra/origins/run-start.js';
 import { idOf, placeOf, type Place } from '../../infra/people/inbox-rows.js';
 import { toEvent } from '../../infra/run-rows.js';
 import { readsAllRuns, RunReader } from '../runs/run-reader.js';
@@ -85,6 +86,7 @@ export class TaskReader {
       transitions: opened.data.choices.map(({ name }) => name),
       choices: opened.data.choices,
       variables: Object.fromEntries(task.variables),
+      changedVariables: await changedAbove(this.db, caller.tenant, state.start),
       outputVariables: opened.data.outputVariables,
       sources: await this.sourcesFor(caller, found),
       assignees: {
