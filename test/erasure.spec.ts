@@ -1,3 +1,4 @@
+import { auditOf } from './support/audits.js';
 import type { Client } from './support/client.js';
 import { runCommand } from './support/command.js';
 import { eventually } from './support/eventually.js';
@@ -163,7 +164,22 @@ it('lets a hold spare later matches, their families and the turns before them, a
 it('refuses an order that would choose nothing or everything by mistake', async () => {
   for (const choice of [{}, { label: [] }, { user: 'nobody' }, { user: 'ann', label: ['a:b'] }, { label: ['a'] }])
     expect([choice, (await admin.send('POST', '/v1/erasures', { reason, ...choice })).status]).toEqual([choice, 422]);
-  expect((await admin.send('POST', '/v1/holds', { reason, approver: 'nobody' })).status).toBe(422);
+  const slips = [
+    { approver: 'nobody' },
+    { agent: 'flil' },
+    { workflow: 'flil' },
+    { from: '2026-02-02', to: '2026-02-01' },
+  ];
+  for (const slip of slips)
+    expect((await admin.send('POST', '/v1/holds', { reason, ...slip })).body.errors).toMatchObject([
+      { field: Object.keys(slip)[0] },
+    ]);
+
+  await defineAgent(admin, 'past', []);
+  await release(await hold({ agent: 'past', from: '2026-02-01T12:00:00Z', to: '2026-02-01' }));
+  await runToEnd(ann, 'past');
+  for (const kind of ['agents', 'workflows']) await admin.delete(`/v1/${kind}/past`);
+  await release(await hold({ agent: 'past' }));
 });
 
 it('erases expired runs, but no held one, no unfinished one, and no turn that one refers to', async () => {
@@ -198,8 +214,10 @@ it('erases, holds and sets retention from the command line', async () => {
     stdout: expect.stringContaining(placed.id),
   });
   await cli('release', placed.id, '--reason', reason);
-  expect(await cli('erase', run.id, '--reason', reason)).toMatchObject({ code: 0, stdout: 'Erased 1 run.\n' });
-  expect((await cli('retention', '90')).stdout).toContain('90 days');
+  expect(await Promise.all([cli('erase', run.id, '--reason', reason), cli('retention', '90')])).toMatchObject([
+    { code: 0, stdout: 'Erased 1 run.\n' },
+    { stdout: expect.stringContaining('90 days') },
+  ]);
 });
 
 it('leaves no trace of an erased user, though the server is killed on the way, and rebuilds to the same', async () => {
@@ -251,7 +269,7 @@ it('leaves no trace of an erased user, though the server is killed on the way, a
   expect(await order({ user: user.id, includeOthersRuns: true })).toMatchObject({ erased: 1, othersRunCount: 0 });
   await order({ label: [`who:${MARKER}`] });
   for (const run of runs.slice(0, 5)) expect((await replayOf(admin, run)).chainIntact).toBe(true);
-  expect((await cli('audit')).code).toBe(0);
+  expect((await auditOf(admin)).findings).toEqual([]);
   expect((await admin.send('GET', drawn.images[0].url)).status).toBe(404);
 
   const lists = ['runs?limit=1000', 'holds', 'erasures', 'retention', 'users', 'agents/fill/usage'];

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
+import { workflowAccess } from '#contract/workflows';
 import { invalid, notFound, RunledgerError, toPage, type Caller, type InputOf, type Page } from '#kernel';
-import { Clock, Database, Handles, Ledger } from '#platform';
+import { Clock, Database, Handles, Ledger, Questions } from '#platform';
 import {
   ERASURE_LIMITS,
   getHold,
@@ -11,11 +12,13 @@ import {
   placeHold,
   releaseHold,
   type Hold,
+  type RunSelection,
 } from '../../contract/index.js';
 import { activeHolds, listHoldRows, requireHold, writeHold } from '../../infra/erasure/hold-rows.js';
 import { lockErasure } from '../../infra/erasure/lock.js';
 import { oweScrub } from '../../infra/erasure/run-eraser.js';
 import { newRunId } from '../../infra/run-ids.js';
+import { listRunRows } from '../../infra/run-list.js';
 import { findRun } from '../../infra/run-rows.js';
 import { forgetLabels, namesOf, noteLabels } from './chosen-labels.js';
 import { NamedUsers } from './named-users.js';
@@ -44,24 +47,27 @@ export class Holds {
     private readonly ledger: Ledger,
     private readonly clock: Clock,
     private readonly users: NamedUsers,
+    private readonly questions: Questions,
   ) {}
 
   @Handles(placeHold)
   async place(caller: Caller, { reason, label: given, ...filter }: InputOf<typeof placeHold>): Promise<Hold> {
     const user = await this.users.idOf(caller.tenant, 'user', filter.user);
     const approver = await this.users.idOf(caller.tenant, 'approver', filter.approver);
+    await this.requireMatchable(caller, filter);
     const label = given?.length ? given : undefined;
-    const terms = { reason, selection: { ...filter, user, approver }, labelNames: namesOf(label) };
+    const run = filter.run?.toLowerCase();
+    const terms = { reason, selection: { ...filter, user, approver, run }, labelNames: namesOf(label) };
     const id = newRunId(this.clock.now());
     return this.db.inTenant(caller, async (tx) => {
       await lockErasure(tx);
-      if (filter.run && !(await findRun(tx, filter.run))) throw notFound('run', filter.run);
+      if (run && !(await findRun(tx, run))) throw notFound('run', run);
       if ((await activeHolds(tx)).length >= ERASURE_LIMITS.activeHolds) {
         const message = `A tenant has at most ${ERASURE_LIMITS.activeHolds} holds in force; release one first`;
         throw invalid([{ code: 'too-many-holds', message }]);
       }
       const stream = await this.ledger.open(tx, HOLD_STREAM + id);
-      const { updatedAt } = await stream.append(HoldPlaced, terms, { hold: id });
+      const { updatedAt } = await stream.append(HoldPlaced, terms, { hold: id, run });
       await noteLabels(stream, label);
       const hold = labelled(placed(id, terms, caller.user.id, updatedAt), label);
       await writeHold(tx, hold);
@@ -77,7 +83,11 @@ export class Holds {
       // Again under the lock, so that of two releases one is recorded.
       const before = await requireHold(tx, id);
       if (!before.active) throw new RunledgerError('conflict', 'The hold has been released already');
-      const { updatedAt } = await stream.append(HoldReleased, { reason: input.reason }, { hold: id });
+      const { updatedAt } = await stream.append(
+        HoldReleased,
+        { reason: input.reason },
+        { hold: id, run: before.selection.run },
+      );
       await forgetLabels(stream, before.selection.label);
       const hold = released(before, updatedAt);
       await writeHold(tx, hold);
@@ -100,5 +110,19 @@ export class Holds {
       ({ id }) => id,
       (hold) => hold,
     );
+  }
+
+  /** A slip that holds nothing would show only once the runs are gone. A deleted workflow is known by its runs. */
+  private async requireMatchable({ tenant }: Caller, { agent, workflow, from, to }: RunSelection): Promise<void> {
+    const refusal = (field: string, code: string, why: string): RunledgerError =>
+      invalid([{ code, field, message: `${field}: ${why}` }]);
+    if (from && to && Date.parse(from) > Date.parse(to.includes('T') ? to : `${to}T23:59:59.999Z`))
+      throw refusal('from', 'invalid-field', 'must not be after `to`');
+    for (const [field, code] of Object.entries({ agent, workflow })) {
+      if (code === undefined || (await this.questions.ask(workflowAccess, { tenant, code }))) continue;
+      const runs = await this.db.inTenant({ tenant }, (tx) => listRunRows(tx, { workflow: code, limit: 0 }));
+      if (runs.length === 0)
+        throw refusal(field, `unknown-${field}`, `there is no ${field} "${code}", nor a run of one`);
+    }
   }
 }

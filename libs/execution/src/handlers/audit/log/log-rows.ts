@@ -96,6 +96,10 @@ export function readLogRows(tx: Transaction, query: LogQuery): Promise<LogRow[]>
   if (kind === undefined || kind === 'run') {
     const table = `(SELECT *, ('run/' || run) COLLATE "C" AS stream FROM execution.events)`;
     parts.push(part(table, 'false', run === undefined ? BY_HAND : `${BY_HAND} AND run = ${bind(run)}`));
+    if (run !== undefined) {
+      const copies = `ARRAY(SELECT id FROM execution.runs WHERE tenant = $1 AND origin = ${bind(run)})`;
+      parts.push(part(table, 'false', `${BY_HAND} AND run = ANY (${copies}) AND (seq = 1 OR type = 'RunRetried')`));
+    }
   }
   return tx.query(`SELECT stream, ${EVENT_COLUMNS} FROM (${parts.join(' UNION ALL ')}) e ${first}`, parameters);
 }
