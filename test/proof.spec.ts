@@ -1,15 +1,17 @@
 import { generateKeyPairSync, sign } from 'node:crypto';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { parse } from 'csv-parse/sync';
 import fc from 'fast-check';
 import { checkpointStatement, keyStatement } from '#contract/identity';
 import { verifyExport } from '#proof';
 import { consistencySpans, Frontier, leafHash } from '../libs/execution/src/proof/merkle.js';
+import { auditOf } from './support/audits.js';
 import type { Client } from './support/client.js';
 import { runCommand } from './support/command.js';
 import { inARow, variables } from './support/definitions.js';
 import { rehashed, rewriteSql } from './support/forgery.js';
-import { defineAgent, llmNode, replayOf, runToEnd, templateNode } from './support/runs.js';
+import { defineAgent, endOf, eventsOf, llmNode, replayOf, runToEnd, templateNode } from './support/runs.js';
 import { Server, type Admin } from './support/server.js';
 import { scratchFolder } from './support/store.js';
 
@@ -72,7 +74,7 @@ describe('checkpoints', () => {
       Array.from({ length: 20 }, async () => exportOf(admin, await runToEnd(admin, 'slow', 'x', { wait: 0 }))),
     );
     expect(files.map((file) => verifyExport(file, [kept.key]).fault)).toEqual(files.map(() => undefined));
-    expect(await audit(admin, kept)).toMatchObject({ code: 0, findings: [] });
+    expect(await auditOf(admin, kept)).toMatchObject({ passed: true, findings: [] });
   });
 
   it('are for auditors, as is the ledger, and keys are rotated by admins', async () => {
@@ -247,6 +249,13 @@ describe('an export', () => {
     expect(verifyExport(forked, keys)).toMatchObject({ outcome: 'verified', runs: 1 });
   });
 
+  it('of a later turn passes as soon as an earlier one is erased', async () => {
+    await admin.post(`/v1/runs/${older.run}/erase`, { reason: 'Asked for' });
+    const later = await exportOf(user, { id: file.run });
+    expect(verifyExport(later, keys)).toMatchObject({ passed: true, outcome: 'erased', erasedTurns: [older.run] });
+    expect(JSON.stringify(later.turns)).not.toContain('First');
+  });
+
   it('still passes after its user is erased, as does an audit, which names the erasures since', async () => {
     const kept = await checkpoint(admin);
     await admin.delete('/v1/users/ann');
@@ -254,10 +263,10 @@ describe('an export', () => {
     const erased = await exportOf(admin, { id: file.run });
     expect(JSON.stringify(erased)).not.toMatch(/First|Second/);
     expect(verifyExport(erased, keys)).toMatchObject({ passed: true, outcome: 'erased', erasedRuns: { length: 2 } });
-    const { code, erasures, checkpoint: next } = await audit(admin, kept);
-    expect(code).toBe(0);
+    const { findings, erasures, checkpoint: next } = await auditOf(admin, kept);
+    expect(findings).toEqual([]);
     expect(erasures.map(({ stream }) => stream)).toEqual(expect.arrayContaining(['users', `run/${file.run}`]));
-    expect(await audit(admin, next)).toMatchObject({ code: 0, erasures: [] });
+    expect(await auditOf(admin, next)).toMatchObject({ passed: true, erasures: [] });
   });
 });
 
@@ -266,10 +275,11 @@ describe("after a superuser's SQL", () => {
   const tenants: Record<string, Admin> = {};
   const kept: Record<string, any> = {};
   const runs: Record<string, any> = {};
+  let decidedAt: number;
   const stream = (name: string) => `run/${runs[name].id}`;
 
   beforeAll(async () => {
-    for (const name of ['runs', 'leaf', 'root', 'restored']) tenants[name] = await newTenant();
+    for (const name of ['runs', 'leaf', 'root', 'restored', 'late']) tenants[name] = await newTenant();
     const admin = tenants.runs;
     await defineAgent(admin, 'talk', [llmNode()]);
     const chat = (await admin.post('/v1/chats', { agent: 'talk' })).id;
@@ -284,6 +294,17 @@ describe("after a superuser's SQL", () => {
     for (const name of ['leaf', 'root', 'restored']) runs[name] = await runToEnd(tenants[name], 'flow', '100');
     for (const [name, tenant] of Object.entries(tenants)) kept[name] = await checkpoint(tenant);
     events.leaf = (await exportOf(tenants.leaf, runs.leaf)).runs[0].events;
+    await defineAgent(tenants.late, 'ask', [
+      templateNode('Pay'),
+      { id: 'ok', type: 'task', assignees: { initiator: true } },
+    ]);
+    runs.late = await runToEnd(tenants.late, 'ask');
+    const [task] = (await tenants.late.get('/v1/tasks')).items;
+    await tenants.late.post(`/v1/tasks/${task.id}/complete`, { comment: 'In order' });
+    await endOf(tenants.late, runs.late);
+    decidedAt = (await eventsOf(tenants.late, runs.late)).find(({ type }) => type === 'TaskCompleted').seq;
+    for (const code of ['pay', 'plan'])
+      await admin.put(`/v1/documents/${code}`, { title: 'Secret plan', text: 'Text', readers: { roles: ['board'] } });
     runs.unlogged = await runToEnd(admin, 'flow');
 
     const of = (name: string) => `run = '${runs[name].id}'`;
@@ -307,6 +328,11 @@ describe("after a superuser's SQL", () => {
       rewrite('extended', plus(richer(events.extended), 'CancelRequested')),
       rewrite('erased', plus(emptied, 'RunErased')),
       unnoted('unlogged'),
+      `UPDATE execution.events SET payload = replace(payload, 'In order', 'Forged') WHERE ${of('late')} AND seq = ${decidedAt}`,
+      `INSERT INTO platform.events (tenant, stream, seq, format, type, at, hash)
+       SELECT '${tenants.late.tenant}', 'many/' || n % 3, n, 1, 'Filled', '2020-01-01', '' FROM generate_series(1, 1234) n`,
+      `UPDATE platform.events SET payload = replace(payload, 'board', 'staff')
+       WHERE tenant = '${admin.tenant}' AND stream = 'document/pay'`,
       `UPDATE platform.events SET payload = replace(payload, 'admin', 'other')
        WHERE tenant = '${admin.tenant}' AND stream = 'users' AND seq = 1`,
       `${rewrite('leaf', richer(events.leaf), tenants.leaf)} ${unnoted('leaf')}
@@ -322,10 +348,14 @@ describe("after a superuser's SQL", () => {
     expect(await server.sql(...scripts)).toEqual(scripts.map(() => []));
   });
 
-  it('an audit names each run and what was done to it, and each erasure', async () => {
-    const report = await audit(tenants.runs, kept.runs, '--save', 'next.json');
+  it('an audit names each run and what was done to it, and each erasure, and shows an auditor no document', async () => {
+    const auditor = await tenants.runs.newUser('aud', ['auditor']);
+    const shows = async (user: Client) => (await user.send('GET', '/v1/ledger/events')).text.includes('Secret plan');
+    expect([await shows(tenants.runs), await shows(auditor)]).toEqual([true, false]);
+    const report = await audit(auditor, kept.runs, '--save', 'next.json');
     const message = expect.stringContaining;
     expect(report.findings).toMatchObject([
+      { stream: 'document/pay', code: 'event-changed', seq: 1 },
       { stream: 'users', code: 'event-changed', seq: 1 },
       { stream: stream('changed'), code: 'event-changed', seq: 1, message: message('does not match its digest') },
       { stream: stream('dropped'), code: 'event-changed', seq: 1, message: message('payload is missing') },
@@ -335,7 +365,7 @@ describe("after a superuser's SQL", () => {
       { stream: stream('unlogged'), code: 'not-logged' },
       { stream: stream('deleted'), code: 'stream-deleted' },
     ]);
-    expect(report).toMatchObject({ code: 1, erasures: [{ stream: stream('erased') }] });
+    expect(report).toMatchObject({ code: 1, withheld: 1, erasures: [{ stream: stream('erased') }] });
     expect(readdirSync(folder)).not.toContain('next.json');
   });
 
@@ -366,12 +396,34 @@ describe("after a superuser's SQL", () => {
     const erased = { verified: false, outcome: 'erased', chainIntact: true };
     for (const name of ['erased', 'later']) expect(await replayOf(tenants.runs, runs[name])).toMatchObject(erased);
     expect(verifyExport(await exportOf(tenants.runs, runs.erased))).toMatchObject({ ...erased, passed: true });
-    const later = verifyExport(await exportOf(tenants.runs, runs.later));
-    expect(later).toMatchObject({ ...erased, passed: false, erasedTurns: [runs.erased.id] });
+    const later = await exportOf(tenants.runs, runs.later);
+    expect(verifyExport(later)).toMatchObject({ ...erased, passed: true, erasedTurns: [runs.erased.id] });
+
+    const [{ erasure, ...turn }] = later.turns;
+    const { events, inclusion } = (await exportOf(tenants.runs, runs.untouched)).runs[0];
+    for (const claim of [{}, { erasure: { events, inclusion } }, { erasure: { ...erasure, inclusion } }])
+      expect(verifyExport({ ...later, turns: [{ ...turn, ...claim }] })).toMatchObject({
+        outcome: 'tampered',
+        fault: { run: turn.run },
+      });
+  });
+
+  it('a report names the break and shows nothing past it, and steps are given only before it', async () => {
+    const path = `/v1/runs/${runs.late.id}`;
+    const report = await tenants.late.get(`${path}/report`);
+    expect(report).toMatch(new RegExp(`The chain is broken.*Event ${decidedAt} was changed`));
+    expect(report).not.toMatch(/Forged|is intact/);
+    expect((await tenants.late.send('GET', `${path}/steps`)).body.code).toBe('tampered');
+    expect((await tenants.late.get(`${path}/steps?at=${decidedAt - 1}`)).items).toHaveLength(3);
+  });
+
+  it('the audit log exports many batches of events that share one time', async () => {
+    const rows: any[] = parse(await tenants.late.get('/v1/audit-log/export?format=csv&kind=many'), { columns: true });
+    expect([rows.length, new Set(rows.map((row) => row.seq)).size]).toEqual([1234, 1234]);
   });
 
   it('a changed log is found, and nothing more is signed over changed nodes', async () => {
-    const { findings } = await audit(tenants.leaf, kept.leaf);
+    const { findings } = await auditOf(tenants.leaf, kept.leaf);
     expect(findings.map(({ code }) => code)).toEqual(['log-damaged', 'log-rewritten']);
     await runToEnd(tenants.root, 'flow');
     expect((await tenants.root.send('POST', '/v1/checkpoints')).body).toMatchObject({
@@ -381,10 +433,10 @@ describe("after a superuser's SQL", () => {
   });
 
   it('a log that was rolled back is named as shorter, and once it has grown as not extending', async () => {
-    expect((await audit(tenants.restored, kept.restored)).findings).toMatchObject([{ code: 'log-shorter' }]);
+    expect((await auditOf(tenants.restored, kept.restored)).findings).toMatchObject([{ code: 'log-shorter' }]);
     await runToEnd(tenants.restored, 'flow');
     await checkpoint(tenants.restored);
-    expect((await audit(tenants.restored, kept.restored)).findings).toMatchObject([{ code: 'log-rewritten' }]);
+    expect((await auditOf(tenants.restored, kept.restored)).findings).toMatchObject([{ code: 'log-rewritten' }]);
   });
 });
 

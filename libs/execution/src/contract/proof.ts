@@ -113,7 +113,10 @@ export const listStreams = defineOperation({
   output: pageSchema(StreamHead),
 });
 
-export const LedgerEvent = StoredEvent.extend({ stream: z.string() }).meta({ id: 'LedgerEvent' });
+export const LedgerEvent = StoredEvent.extend({
+  stream: z.string(),
+  withheld: z.boolean().optional().describe("A document's payload, which matches its digest and is for admins only"),
+}).meta({ id: 'LedgerEvent' });
 export type LedgerEvent = z.infer<typeof LedgerEvent>;
 
 export const listLedgerEvents = defineOperation({
@@ -146,6 +149,10 @@ export const ExportedTurn = z
       .meta({ id: 'TurnTexts' })
       .nullable()
       .describe('Null once that run is erased'),
+    erasure: ExportedRun.omit({ id: true })
+      .meta({ id: 'TurnErasure' })
+      .optional()
+      .describe("In place of the texts: that run's headers, which prove that it was erased"),
   })
   .meta({ id: 'ExportedTurn' });
 export type ExportedTurn = z.infer<typeof ExportedTurn>;

@@ -1,5 +1,13 @@
 import type { Checkpoint, SigningKey } from '#contract/identity';
-import { findChainFault, PAYLOADS_ERASED, RUN_ERASED, type EventRow } from '#platform/chain';
+import { DocumentStored } from '#contract/retrieval';
+import {
+  EMPTY_HEAD,
+  erasedPayloadsIn,
+  findChainFault,
+  PAYLOADS_ERASED,
+  RUN_ERASED,
+  type EventRow,
+} from '#platform/chain';
 import { CHECKPOINT_STREAM, type Leaf, type LedgerEvent, type StreamHead } from '../contract/index.js';
 import { Frontier, leafHash } from './merkle.js';
 import { findLeafFault } from './run-verdict.js';
@@ -30,6 +38,8 @@ export interface AuditReport {
   checkpoint: Checkpoint | null;
   streams: number;
   events: number;
+  /** Documents' payloads that the server kept from an auditor. That they match their digests is its word. */
+  withheld: number;
   findings: AuditFinding[];
   /** Those that the kept checkpoint does not cover. */
   erasures: Erasure[];
@@ -49,9 +59,12 @@ const RESTORED = 'The database was restored from an older backup, or rolled back
 
 const isErasure = ({ type }: EventRow): boolean => type === RUN_ERASED || type === PAYLOADS_ERASED;
 
-async function* byStream(events: AsyncIterable<LedgerEvent>): AsyncGenerator<[string, EventRow[]]> {
-  let current: [string, EventRow[]] | undefined;
-  for await (const { stream, ...row } of events) {
+const isWithheld = ({ type, withheld }: LedgerEvent): boolean => withheld === true && type === DocumentStored.type;
+
+async function* byStream(events: AsyncIterable<LedgerEvent>): AsyncGenerator<[string, LedgerEvent[]]> {
+  let current: [string, LedgerEvent[]] | undefined;
+  for await (const row of events) {
+    const { stream } = row;
     if (current?.[0] !== stream) {
       if (current) yield current;
       current = [stream, []];
@@ -83,7 +96,7 @@ export class Audit {
     if (checkpoint) await this.checkSigner(checkpoint);
     await this.checkLog(checkpoint, before?.size ?? 0);
 
-    let [streams, events] = [0, 0];
+    let [streams, events, withheld] = [0, 0, 0];
     for await (const [stream, rows] of byStream(this.source.events())) {
       const fault = this.faultOf(stream, rows, fresh !== undefined);
       if (fault) this.findings.push({ ...fault, stream });
@@ -93,13 +106,23 @@ export class Audit {
       this.leaves.delete(stream);
       streams++;
       events += rows.length;
+      withheld += rows.filter(isWithheld).length;
     }
     for (const stream of new Set([...this.leaves.keys(), ...this.heads.keys()])) {
       const count = this.leaves.get(stream)?.at(-1)?.seq ?? this.heads.get(stream)?.seq ?? 0;
       this.findings.push({ code: 'stream-deleted', stream, message: `It was deleted, with its ${count} events` });
     }
     const { findings, erasures, kept = null } = this;
-    return { passed: findings.length === 0, kept, checkpoint: checkpoint ?? null, streams, events, findings, erasures };
+    return {
+      passed: findings.length === 0,
+      kept,
+      checkpoint: checkpoint ?? null,
+      streams,
+      events,
+      withheld,
+      findings,
+      erasures,
+    };
   }
 
   private accepted<T extends object>(answer: T | string | undefined): T | undefined {
@@ -152,9 +175,10 @@ export class Audit {
     }
   }
 
-  private faultOf(stream: string, rows: EventRow[], allCovered: boolean): Omit<AuditFinding, 'stream'> | undefined {
+  private faultOf(stream: string, rows: LedgerEvent[], allCovered: boolean): Omit<AuditFinding, 'stream'> | undefined {
     const { seq = 0, hash = null } = rows.at(-1) ?? {};
-    const changed = findChainFault({ tenant: this.tenant, stream }, rows, { seq, hash });
+    const absent = new Set([...erasedPayloadsIn(rows), ...rows.filter(isWithheld).map((row) => row.seq)]);
+    const changed = findChainFault({ tenant: this.tenant, stream }, rows, { seq, hash }, EMPTY_HEAD, absent);
     if (changed) return { code: 'event-changed', seq: changed.seq, message: changed.reason };
     const fault = findLeafFault(rows, this.leaves.get(stream) ?? []);
     if (fault) return { code: fault.seq > seq ? 'tail-cut' : 'chain-rewritten', seq: fault.seq, message: fault.reason };

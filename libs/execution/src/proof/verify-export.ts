@@ -1,7 +1,14 @@
 import type { Checkpoint } from '#contract/identity';
 import { findingsOf, invalid, isObject, messageOf, RunledgerError } from '#kernel';
 import { findChainFault, isErased } from '#platform/chain';
-import { EXPORT_FORMAT, EXPORT_VERSION, RunExport, type ExportedRun, type Verdict } from '../contract/index.js';
+import {
+  EXPORT_FORMAT,
+  EXPORT_VERSION,
+  RunExport,
+  type ExportedRun,
+  type ExportedTurn,
+  type Verdict,
+} from '../contract/index.js';
 import { isIncluded, leafHash } from './merkle.js';
 import { childrenOf, judgeRun, planDigestOf, startFactsOf, turnsOf } from './run-verdict.js';
 import { descendsFrom, hasValidSignature, isUnbrokenLine } from './signatures.js';
@@ -27,7 +34,7 @@ export interface ExportVerdict {
   lastEvent?: string;
   checkpoint?: Checkpoint;
   erasedRuns?: string[];
-  /** Turns of a chat that the file says are erased. It holds no proof of that. */
+  /** Earlier turns of a chat that have been erased since the run was shown them. */
   erasedTurns?: string[];
   fault?: ExportFault;
 }
@@ -50,6 +57,13 @@ function chainFault({ id, events, inclusion }: ExportedRun, checkpoint: Checkpoi
   if (isIncluded(leafHash({ stream, seq, hash }), inclusion.position, inclusion.path, checkpoint)) return undefined;
   const reason = `The checkpoint does not cover these ${seq} events: the tail was cut off, the chain rewritten or the proof changed`;
   return { run: id, seq, reason };
+}
+
+/** Or anyone could take an earlier turn out of a file, and call it erased. */
+function turnFault({ run, texts, erasure }: ExportedTurn, checkpoint: Checkpoint): ExportFault | undefined {
+  if (texts && !erasure) return undefined;
+  if (!texts && erasure && isErased(erasure.events)) return chainFault({ id: run, ...erasure }, checkpoint);
+  return { run, reason: 'The file must hold either the texts of this earlier turn or the proof of its erasure' };
 }
 
 /** The file must hold the run's whole family, and nothing that its signed events do not name. */
@@ -81,6 +95,7 @@ function examine(file: RunExport, pinned: readonly string[]): Findings {
   const { checkpoint, keys, runs } = file;
   let fault = signatureFault(file);
   for (const run of runs) fault ??= chainFault(run, checkpoint);
+  for (const turn of file.turns) fault ??= turnFault(turn, checkpoint);
   if (fault) return { outcome: 'tampered', fault };
   const signerChecked = pinned.length > 0;
   const sound = { chainIntact: true, signerChecked };
@@ -100,7 +115,7 @@ function examine(file: RunExport, pinned: readonly string[]): Findings {
   const erasedRuns = runs.filter(({ events }) => isErased(events)).map(({ id }) => id);
   const erasedTurns = file.turns.filter(({ texts }) => !texts).map(({ run }) => run);
   const outcome = erasedRuns.length + erasedTurns.length > 0 ? 'erased' : 'verified';
-  return { ...sound, outcome, passed: erasedTurns.length === 0, erasedRuns, erasedTurns };
+  return { ...sound, outcome, passed: true, erasedRuns, erasedTurns };
 }
 
 const verdictOf = (findings: Findings): ExportVerdict => ({

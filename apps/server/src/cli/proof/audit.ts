@@ -37,7 +37,7 @@ function sourceOf(api: ApiClient): LedgerSource {
   };
 }
 
-function linesOf({ passed, kept, checkpoint, streams, events, findings, erasures }: AuditReport): string[] {
+function linesOf({ passed, kept, checkpoint, streams, events, withheld, findings, erasures }: AuditReport): string[] {
   const since = kept ? 'since the kept checkpoint' : 'in all';
   const size = `${events} events in ${streams} streams`;
   return [
@@ -48,6 +48,9 @@ function linesOf({ passed, kept, checkpoint, streams, events, findings, erasures
       ? `passed: ${size} match checkpoint ${checkpoint?.number ?? ''}`
       : `failed: findings: ${findings.length}, among ${size}`,
     ...(passed && kept ? [`The log extends the kept checkpoint ${kept.number} of ${kept.at}`] : []),
+    ...(withheld > 0
+      ? [`Documents' payloads that only the server checked: ${withheld}. An admin's audit checks them too`]
+      : []),
     ...(kept ? [] : ['No kept checkpoint was given, so a rollback of the whole log would not show. Use --checkpoint']),
   ];
 }

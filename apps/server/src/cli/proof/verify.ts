@@ -33,7 +33,7 @@ function linesOf(verdict: ExportVerdict): string[] {
     `Covered by checkpoint ${checkpoint.number} of the tenant ${checkpoint.tenant}, at ${checkpoint.at}`,
     ...(LAST_EVENTS.has(verdict.lastEvent ?? '') ? [] : ['The run had not ended by then']),
     ...erasedRuns.map((id) => `The run ${id} was erased: only its headers are left, and it cannot be replayed`),
-    ...erasedTurns.map((id) => `Not proved: the file lacks the earlier turn ${id}, and says that it was erased`),
+    ...erasedTurns.map((id) => `The earlier turn ${id} was erased, so what the model was shown of it is gone`),
     verdict.signerChecked
       ? `Signed by ${checkpoint.key}, which is the pinned key or a successor of it`
       : `The signer was not checked: anyone can sign a file. Pin the tenant's key with --key. This one is ${checkpoint.key}`,

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { distinct, invalid, toPage, type Caller, type InputOf, type OutputOf, type Page } from '#kernel';
-import { Database, Handles } from '#platform';
+import { DocumentStored } from '#contract/retrieval';
+import { actsAs, distinct, invalid, toPage, type Caller, type InputOf, type OutputOf, type Page } from '#kernel';
+import { Database, Handles, payloadFault } from '#platform';
 import {
   listCheckpoints,
   listLeaves,
@@ -26,6 +27,12 @@ const pageOf = <T>(rows: T[], limit: number, cursorOf: (row: T) => string | numb
     (row) => String(cursorOf(row)),
     (row) => row,
   );
+
+/** A document's title and fields are its readers'. A payload that was tampered with is left out too, and so is found missing. */
+function forAuditor(row: LedgerEvent): LedgerEvent {
+  if (row.type !== DocumentStored.type) return row;
+  return { ...row, payload: null, salt: null, withheld: payloadFault(row) === undefined };
+}
 
 /** The log and the events as they are stored, for an auditor to check without believing this server. */
 @Injectable()
@@ -85,7 +92,10 @@ export class LogQueries {
         return id === undefined || runs.has(id);
       });
       const last = rows.at(-1);
-      return { items, next: last ? `${last.seq}:${last.stream}` : null };
+      return {
+        items: actsAs(caller.user, 'admin') ? items : items.map(forAuditor),
+        next: last ? `${last.seq}:${last.stream}` : null,
+      };
     });
   }
 }

@@ -103,7 +103,7 @@ export class RunExports {
   private async gather(tenant: string, id: string, anchor: Anchor, fresh: boolean): Promise<Made | undefined> {
     const runs: ExportedRun[] = [];
     const plans = new Set<string>();
-    const turns = new Map<string, ExportedTurn['texts']>();
+    const turns = new Map<string, ExportedTurn>();
     let characters = 0;
     const count = (part: unknown): void => {
       characters += JSON.stringify(part).length;
@@ -113,19 +113,24 @@ export class RunExports {
 
     const family = new Set([id]);
     for (const member of family) {
-      const { rows, fault, covered } = await this.evidence.of(tenant, member, anchor);
-      if (fault) throw untrusted(member, fault.reason);
-      if (!covered || (covered.seq < rows.length && (!fresh || isErased(rows)))) return undefined;
-      const events = rows.slice(0, covered.seq);
+      const proved = await this.proved(tenant, member, anchor, fresh);
+      if (!proved) return undefined;
+      const { events } = proved;
       const [plan, shown] = [await this.evidence.planOf(tenant, events), await this.evidence.turnsOf(tenant, events)];
       const changed = findChangedSource(events, plan, shown);
       if (changed) throw untrusted(member, changed.reason);
 
-      const run = { id: member, events, inclusion: covered.inclusion };
-      count([run, plan !== undefined && !plans.has(plan) && plan, [...shown].filter(([turn]) => !turns.has(turn))]);
+      const run = { id: member, ...proved };
+      count([run, plan !== undefined && !plans.has(plan) && plan]);
       runs.push(run);
       if (plan !== undefined) plans.add(plan);
-      for (const [turn, texts] of shown) turns.set(turn, texts);
+      for (const [turn, texts] of shown) {
+        if (turns.has(turn)) continue;
+        const erasure = texts ? undefined : await this.proved(tenant, turn, anchor, fresh);
+        if (!texts && !erasure) return undefined;
+        turns.set(turn, { run: turn, texts, erasure });
+        count(turns.get(turn));
+      }
       for (const child of childrenOf(events)) family.add(child);
     }
     const file = {
@@ -134,10 +139,17 @@ export class RunExports {
       run: id,
       runs,
       plans: [...plans],
-      turns: [...turns].map(([run, texts]) => ({ run, texts })),
+      turns: [...turns.values()],
       checkpoint: bareCheckpoint(anchor.checkpoint),
       keys: anchor.keys,
     };
     return { file, characters };
+  }
+
+  private async proved(tenant: string, run: string, anchor: Anchor, fresh: boolean): Promise<ExportedTurn['erasure']> {
+    const { rows, fault, covered } = await this.evidence.of(tenant, run, anchor);
+    if (fault) throw untrusted(run, fault.reason);
+    if (!covered || (covered.seq < rows.length && (!fresh || isErased(rows)))) return undefined;
+    return { events: rows.slice(0, covered.seq), inclusion: covered.inclusion };
   }
 }
