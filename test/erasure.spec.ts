@@ -220,94 +220,109 @@ it('erases, holds and sets retention from the command line', async () => {
   ]);
 });
 
-it('leaves no trace of an erased user, though the server is killed on the way, and rebuilds to the same', async () => {
+// One story in three parts, as each waits for a server or a command to start.
+describe('the erasure of a user', () => {
   const MARKER = 'zq7marker4xv9k2w';
   const forms = [...formsOf(MARKER), indexed('who', MARKER), indexed(MARKER)];
-  const folder = server.store.env.RUNLEDGER_DATA_DIR;
-  // The explanation for the dropped payloads then stands on a later page of the users' stream than they do.
-  const user = await admin.newUser(MARKER, ['desk']);
-  for (let i = 0; i < 200; i++) await admin.put('/v1/users/filler', { name: 'Filler', roles: [] });
-  await admin.put(`/v1/users/${MARKER}`, { name: MARKER, roles: ['desk'], email: `${MARKER}@example.org` });
-  await admin.post(`/v1/users/${MARKER}/keys`, { name: MARKER });
-
-  const labels = { who: MARKER };
-  const url = `data:image/png;base64,${Buffer.concat([PNG, Buffer.from(MARKER)]).toString('base64')}`;
-  model.will(
-    streams(delta({ content: MARKER, images: [{ type: 'image_url', image_url: { url } }] }), finish()),
-    echoes,
-  );
-  const chat = (await user.post('/v1/chats', { agent: 'ask' })).id;
-  const drawn = await runToEnd(user, 'ask', MARKER, { chat, labels });
-  const runs = [drawn, await runToEnd(user, 'ask', MARKER, { chat }), await runToEnd(user, 'review', MARKER)];
-  runs.push(await user.post('/v1/runs', { agent: 'outer', input: { request: MARKER } }, { 'idempotency-key': MARKER }));
-  runs.push(...(await Promise.all(Array.from({ length: 60 }, () => startRun(user, 'fill', MARKER)))));
-  const anns = await runToEnd(ann, 'review');
-  await user.post(`/v1/tasks/${(await taskOf(user, anns)).id}/complete`, { comment: 'Fine by me' });
-  await eventually(async () => (await admin.get(`/v1/agents/fill/usage`)).runs.completed > 60);
-  await release(await hold({ label: [`who:${MARKER}`] }));
-  const kept = await hold({ label: ['matter:open'] });
-  await admin.delete(`/v1/users/${MARKER}`);
-
-  const ordered = await admin.send('POST', '/v1/erasures', { reason, user: MARKER, wait: 0 });
-  expect(ordered).toMatchObject({ status: 202, body: { status: 'running' } });
-  await server.stop('SIGKILL');
-  let logs = server.process.stderr;
-  const [before] = await server.store.sql('ANALYZE', DUMP).then((results) => results.slice(1));
-  expect(tablesWith(before, forms)).toEqual(expect.arrayContaining(['execution.events', 'platform.events']));
-  if (!onPostgres) expect(filesWith(folder, [MARKER])).not.toEqual([]);
-
-  await server.start();
-  await eventually(async () =>
-    expect(await admin.get(`/v1/erasures/${ordered.body.id}`)).toMatchObject({
-      status: 'completed',
-      erased: runs.length + 1,
-      accountErased: true,
-      othersRuns: [anns.id],
-    }),
-  );
-  expect(await erasedOf([anns])).toEqual([false]);
-  expect(await order({ user: user.id, includeOthersRuns: true })).toMatchObject({ erased: 1, othersRunCount: 0 });
-  await order({ label: [`who:${MARKER}`] });
-  for (const run of runs.slice(0, 5)) expect((await replayOf(admin, run)).chainIntact).toBe(true);
-  expect((await auditOf(admin)).findings).toEqual([]);
-  expect((await admin.send('GET', drawn.images[0].url)).status).toBe(404);
-
+  const TURNS = 'SELECT * FROM execution.chat_turns ORDER BY run';
   const lists = ['runs?limit=1000', 'holds', 'erasures', 'retention', 'users', 'agents/fill/usage'];
   const views = () => Promise.all(lists.map((list) => admin.get(`/v1/${list}`)));
-  const seen = await views();
-  await server.stop('SIGKILL');
-  logs += server.process.stderr;
-  if (!onPostgres) expect(filesWith(folder, forms)).toEqual([]);
-  const TURNS = 'SELECT * FROM execution.chat_turns ORDER BY run';
-  const lost = ['runs', 'holds', 'erasures', 'retention', 'chat_turns'].map((name) => `DELETE FROM execution.${name}`);
-  const [dump, turns, chats] = await server.store.sql(
-    DUMP,
-    TURNS,
-    `SELECT FROM execution.chats WHERE id = '${chat}'`,
-    ...lost,
-  );
-  expect([tablesWith(dump, forms), chats, forms.filter((form) => logs.includes(form))]).toEqual([[], [], []]);
+  let folder: string, chat: string, logs: string;
+  let kept, seen, turns;
 
-  const rebuilt = await runCommand(['rebuild', '--json'], server.store.env);
-  expect([rebuilt.code, JSON.parse(rebuilt.stdout).findings]).toEqual([0, []]);
-  const whole = await server.store.sql(
-    TURNS,
-    `UPDATE execution.events SET payload = NULL WHERE seq = 1 AND run = (
+  it('goes on after the server is killed, and leaves chains that verify', async () => {
+    folder = server.store.env.RUNLEDGER_DATA_DIR;
+    // The explanation for the dropped payloads then stands on a later page of the users' stream than they do.
+    const user = await admin.newUser(MARKER, ['desk']);
+    for (let i = 0; i < 200; i++) await admin.put('/v1/users/filler', { name: 'Filler', roles: [] });
+    await admin.put(`/v1/users/${MARKER}`, { name: MARKER, roles: ['desk'], email: `${MARKER}@example.org` });
+    await admin.post(`/v1/users/${MARKER}/keys`, { name: MARKER });
+
+    const labels = { who: MARKER };
+    const url = `data:image/png;base64,${Buffer.concat([PNG, Buffer.from(MARKER)]).toString('base64')}`;
+    model.will(
+      streams(delta({ content: MARKER, images: [{ type: 'image_url', image_url: { url } }] }), finish()),
+      echoes,
+    );
+    chat = (await user.post('/v1/chats', { agent: 'ask' })).id;
+    const drawn = await runToEnd(user, 'ask', MARKER, { chat, labels });
+    const runs = [drawn, await runToEnd(user, 'ask', MARKER, { chat }), await runToEnd(user, 'review', MARKER)];
+    runs.push(
+      await user.post('/v1/runs', { agent: 'outer', input: { request: MARKER } }, { 'idempotency-key': MARKER }),
+    );
+    runs.push(...(await Promise.all(Array.from({ length: 60 }, () => startRun(user, 'fill', MARKER)))));
+    const anns = await runToEnd(ann, 'review');
+    await user.post(`/v1/tasks/${(await taskOf(user, anns)).id}/complete`, { comment: 'Fine by me' });
+    await eventually(async () => (await admin.get(`/v1/agents/fill/usage`)).runs.completed > 60);
+    await release(await hold({ label: [`who:${MARKER}`] }));
+    kept = await hold({ label: ['matter:open'] });
+    await admin.delete(`/v1/users/${MARKER}`);
+
+    const ordered = await admin.send('POST', '/v1/erasures', { reason, user: MARKER, wait: 0 });
+    expect(ordered).toMatchObject({ status: 202, body: { status: 'running' } });
+    await server.stop('SIGKILL');
+    logs = server.process.stderr;
+    const [before] = await server.store.sql('ANALYZE', DUMP).then((results) => results.slice(1));
+    expect(tablesWith(before, forms)).toEqual(expect.arrayContaining(['execution.events', 'platform.events']));
+    if (!onPostgres) expect(filesWith(folder, [MARKER])).not.toEqual([]);
+
+    await server.start();
+    await eventually(async () =>
+      expect(await admin.get(`/v1/erasures/${ordered.body.id}`)).toMatchObject({
+        status: 'completed',
+        erased: runs.length + 1,
+        accountErased: true,
+        othersRuns: [anns.id],
+      }),
+    );
+    expect(await erasedOf([anns])).toEqual([false]);
+    expect(await order({ user: user.id, includeOthersRuns: true })).toMatchObject({ erased: 1, othersRunCount: 0 });
+    await order({ label: [`who:${MARKER}`] });
+    for (const run of runs.slice(0, 5)) expect((await replayOf(admin, run)).chainIntact).toBe(true);
+    expect((await auditOf(admin)).findings).toEqual([]);
+    expect((await admin.send('GET', drawn.images[0].url)).status).toBe(404);
+  });
+
+  it('leaves no trace in the tables, the files or the logs', async () => {
+    seen = await views();
+    await server.stop('SIGKILL');
+    logs += server.process.stderr;
+    if (!onPostgres) expect(filesWith(folder, forms)).toEqual([]);
+    const lost = ['runs', 'holds', 'erasures', 'retention', 'chat_turns'].map(
+      (name) => `DELETE FROM execution.${name}`,
+    );
+    const [dump, stored, chats] = await server.store.sql(
+      DUMP,
+      TURNS,
+      `SELECT FROM execution.chats WHERE id = '${chat}'`,
+      ...lost,
+    );
+    expect([tablesWith(dump, forms), chats, forms.filter((form) => logs.includes(form))]).toEqual([[], [], []]);
+    turns = stored;
+  });
+
+  it('is rebuilt to the same', async () => {
+    const rebuilt = await runCommand(['rebuild', '--json'], server.store.env);
+    expect([rebuilt.code, JSON.parse(rebuilt.stdout).findings]).toEqual([0, []]);
+    const whole = await server.store.sql(
+      TURNS,
+      `UPDATE execution.events SET payload = NULL WHERE seq = 1 AND run = (
        SELECT id FROM execution.runs WHERE tenant = '${admin.tenant}' AND NOT erased AND workflow = 'fill' AND parent IS NULL LIMIT 1
      ) RETURNING run AS id`,
-    'SELECT FROM execution.erasures_due()',
-    'BEGIN; UPDATE platform.installation SET paused = true; SELECT FROM execution.erasures_due()',
-    'ROLLBACK',
-  );
-  // Retention is due after a rebuild, unless the installation is paused.
-  expect([whole[2].length, whole[3]]).toEqual([2, []]);
-  await server.start();
-  expect([await views(), whole[0]]).toEqual([seen, turns]);
-  expect((await erase(await runToEnd(ann, 'fill', 'hi', { labels: { matter: 'open' } }))).body.detail).toContain(
-    kept.id,
-  );
+      'SELECT FROM execution.erasures_due()',
+      'BEGIN; UPDATE platform.installation SET paused = true; SELECT FROM execution.erasures_due()',
+      'ROLLBACK',
+    );
+    // Retention is due after a rebuild, unless the installation is paused.
+    expect([whole[2].length, whole[3]]).toEqual([2, []]);
+    await server.start();
+    expect([await views(), whole[0]]).toEqual([seen, turns]);
+    expect((await erase(await runToEnd(ann, 'fill', 'hi', { labels: { matter: 'open' } }))).body.detail).toContain(
+      kept.id,
+    );
 
-  // Erasure does not cover up a payload that went missing before it.
-  await erase(whole[1][0]);
-  expect((await eventsOf(admin, whole[1][0])).at(-1).data).toMatchObject({ tamperedAt: 1 });
+    // Erasure does not cover up a payload that went missing before it.
+    await erase(whole[1][0]);
+    expect((await eventsOf(admin, whole[1][0])).at(-1).data).toMatchObject({ tamperedAt: 1 });
+  });
 });
