@@ -76,6 +76,7 @@ export type RunSummary = z.infer<typeof RunSummary>;
 export const Run = RunSummary.extend({
   seq: z.int().describe('The last event that this view takes in'),
   chat: z.string().nullable().describe('The chat of which it is a turn'),
+  trigger: z.string().nullable().describe('The trigger that started it, or the run that it retries'),
   output: Json,
   variables: JsonObject,
   contentStatus: z.string().nullable().describe('What the last status action set, such as `approved`'),

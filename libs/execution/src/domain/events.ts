@@ -45,6 +45,10 @@ export type RunStarted = OfRun<
       chat?: string;
       /** It was started by the hub route. */
       via?: 'hub';
+      /** The trigger that started it, so the user did not. A retry keeps these. */
+      trigger?: string;
+      /** Of a cron trigger: the time for which it runs. */
+      occurrence?: string;
       /** The run from which it was forked. A retry of a fork keeps this. */
       forkOf?: string;
       forkNode?: string;

@@ -30,7 +30,10 @@ export interface StartRequest {
   siteToken?: string;
   /** A child keeps its parent's site, which is the one that the token was given for. */
   site?: string;
-  lineage?: Pick<RunStarted['facts'], 'parent' | 'parentNode' | 'parentRunStep' | 'depth' | 'via'>;
+  lineage?: Pick<
+    RunStarted['facts'],
+    'parent' | 'parentNode' | 'parentRunStep' | 'depth' | 'via' | 'trigger' | 'occurrence'
+  >;
   /** Of a child run, or of one that another run has asked for through the API. */
   cause?: Cause;
 }

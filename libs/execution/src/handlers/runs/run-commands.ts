@@ -6,6 +6,7 @@ import { Database, Handles } from '#platform';
 import { cancelRun, startRun, type ByRunId, type Run } from '../../contract/index.js';
 import { CANCEL_KEY } from '../../domain/effects.js';
 import type { RunStarted } from '../../domain/events.js';
+import type { NewRun } from '../../infra/commit.js';
 import { findRun, findRunByStartKey, readEvents, storeSignal, toEvent } from '../../infra/run-rows.js';
 import { tooManyRuns } from '../../infra/quotas/quota-guard.js';
 import { RunStarter, type StartRequest } from '../../infra/run-starter.js';
@@ -62,11 +63,16 @@ export class RunCommands {
     } finally {
       watcher.close();
     }
-    // A request with the same key came between the look-up and the commit.
-    const winner = await this.earlierRun(request);
-    if (!winner && run.mostRuns !== undefined) throw tooManyRuns(run.mostRuns);
-    if (!winner) throw new Error('A new run was refused, though no other has its key');
-    return this.waitFor(tenant, winner, patience, gone);
+    return this.waitFor(tenant, await this.winnerOver(run, request), patience, gone);
+  }
+
+  /** The same for a caller who needs only the id. */
+  async submitOnce(request: StartRequest): Promise<{ id: string; repeated: boolean }> {
+    const earlier = await this.earlierRun(request);
+    if (earlier) return { id: earlier, repeated: true };
+    const run = await this.starter.admit(request);
+    if (await this.worker.submit(run)) return { id: run.id, repeated: false };
+    return { id: await this.winnerOver(run, request), repeated: true };
   }
 
   @Handles(cancelRun)
@@ -91,6 +97,14 @@ export class RunCommands {
   async waitFor(tenant: string, id: string, patience: Patience, gone: AbortSignal): Promise<Run> {
     const watcher = this.watch.watch(id, gone);
     return this.reader.awaitRest(tenant, id, patience, watcher, gone).finally(watcher.close);
+  }
+
+  /** A request with the same key came between the look-up and the commit. */
+  private async winnerOver(refused: NewRun, request: StartRequest): Promise<string> {
+    const winner = await this.earlierRun(request);
+    if (!winner && refused.mostRuns !== undefined) throw tooManyRuns(refused.mostRuns);
+    if (!winner) throw new Error('A new run was refused, though no other has its key');
+    return winner;
   }
 
   private async earlierRun({ tenant, user, idempotency }: StartRequest): Promise<string | undefined> {
