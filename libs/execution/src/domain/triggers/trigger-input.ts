@@ -1,5 +1,5 @@
 import type { AgentDefinition } from '#contract/agents';
-import { isObject, JsonObject, parseJson, parseOrRefuse, RunledgerError, utf8Text } from '#kernel';
+import { isObject, JsonObject, parseSentJson, parseOrRefuse, RunledgerError, utf8Text } from '#kernel';
 import type { TriggerDefinition } from '../../contract/index.js';
 
 type Terms = Pick<TriggerDefinition, 'type' | 'input' | 'bodyVariable'>;
@@ -9,7 +9,7 @@ type Agent = Pick<AgentDefinition, 'inputVariables'> | undefined;
 export function inputOfDelivery({ input, bodyVariable }: Terms, agent: Agent, body: Uint8Array): JsonObject {
   const text = utf8Text(body, 'The body');
   if (bodyVariable !== null) return { [bodyVariable]: text, ...input };
-  const fields = text.trim() ? parseJson(text, 'The body') : {};
+  const fields = text.trim() ? parseSentJson(text, 'The body') : {};
   if (!isObject(fields))
     throw new RunledgerError('malformed', 'The body must be a JSON object, as the trigger has no bodyVariable');
   const wanted = Object.entries(fields).filter(([name]) => agent?.inputVariables.includes(name) ?? true);
