@@ -56,7 +56,11 @@ export class Platform1798156800001 extends SqlMigration {
     ${tenantTable('platform.awaited')}
 
     -- A row holds one commit's messages, a line each, of any number of tenants. Only the functions below touch it.
-    CREATE TABLE platform.outbox (id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, lines text NOT NULL);
+    CREATE TABLE platform.outbox (
+      id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+      at timestamptz NOT NULL DEFAULT now(),
+      lines text NOT NULL
+    );
     CREATE TABLE platform.relays (shard int PRIMARY KEY, holder uuid, until timestamptz NOT NULL DEFAULT '-infinity');
     INSERT INTO platform.relays (shard) VALUES (0);
 

@@ -67,6 +67,9 @@ export class Execution1798156800006 extends SqlMigration {
       output_tokens float8,
       ended_at timestamptz,
       start_key text COLLATE "C",
+
+      -- With tracing on: the traceparent of its span, and the id of that span's parent. No event holds them.
+      trace text,
       PRIMARY KEY (tenant, id)
     ) WITH (fillfactor = 90);
     -- The predicates that are always true keep look-ups by id on the primary key, also in a table never analysed.

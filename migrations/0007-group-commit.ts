@@ -31,7 +31,7 @@ export class GroupCommit1798156800007 extends SqlMigration {
         revision int, agent text, workflow text, version int, "userId" uuid, "userCode" text, parent uuid, labels text,
         "labelKeys" text[], "startKey" text, "sealedToken" text, consumed text[], signals json, messages text,
         tasks json, notices json, mails int[], "hubCalls" json, turn json, origin uuid, retries boolean, marks text[],
-        "mostRuns" int, spendings json
+        "mostRuns" int, spendings json, trace text
       ) LOOP
         IF e."seqBefore" > 0 THEN
           -- The fence: head, epoch and owner. IS NOT DISTINCT keeps the planner off the index of owners.
@@ -59,12 +59,12 @@ export class GroupCommit1798156800007 extends SqlMigration {
           -- A child run comes to be with its parent's ChildStarted, or not at all.
           INSERT INTO execution.runs (
             tenant, id, head_seq, head_hash, owner, queued_at, revision, status, agent, workflow, version,
-            user_id, user_code, parent, labels, input_tokens, output_tokens, ended_at, start_key, origin, retries
+            user_id, user_code, parent, labels, input_tokens, output_tokens, ended_at, start_key, origin, retries, trace
           ) VALUES (
             e.tenant, e.run, e.seq, decode(e.hash, 'hex'), CASE WHEN e.next = 'drive' THEN e.worker END,
             CASE WHEN e.next = 'queue' THEN now() END, e.revision, e.status, e.agent, e.workflow, e.version,
             e."userId", e."userCode", e.parent, e.labels, e."inputTokens", e."outputTokens", e."endedAt", e."startKey",
-            e.origin, e.retries IS TRUE
+            e.origin, e.retries IS TRUE, e.trace
           ) ON CONFLICT DO NOTHING;
           ok := FOUND;
           IF ok AND e."labelKeys" IS NOT NULL THEN

@@ -3,13 +3,14 @@ import { createServer, type RequestListener, type Server, type ServerResponse } 
 import type { AddressInfo } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf, RunledgerError } from '#kernel';
-import { StartupError, STOPPING } from '#platform';
+import { identify, StartupError, STOPPING } from '#platform';
 
 /** Longer than the idle time-out of common load balancers, so that it is they who close. */
 const KEEP_ALIVE_MS = 72_000;
 const DRAIN_MS = 3000;
 
 const notReady: RequestListener = (request, response) => {
+  identify(request, response);
   const alive = request.url === '/healthz';
   const body = alive
     ? { status: 'alive' }

@@ -8,10 +8,12 @@ import {
   BackgroundLoop,
   Database,
   DataDirectory,
+  exportTraces,
   httpAdapter,
   Log,
   migrate,
   PlatformModule,
+  Requests,
   Settings,
   startEmbeddedDatabase,
   type Environment,
@@ -97,6 +99,7 @@ async function assemble(settings: Settings, db: Database, log: Log, server: Serv
 
 async function open(given: Environment, allowSelf: boolean, closers: Closers): Promise<Omit<RunningServer, 'stop'>> {
   const log = new Log(given.RUNLEDGER_LOG_LEVEL);
+  closers.push(await exportTraces(given, log));
   const { folder, keys } = openFolder(given, closers);
 
   const door = new FrontDoor();
@@ -113,10 +116,11 @@ async function open(given: Environment, allowSelf: boolean, closers: Closers): P
   const db = await openDatabase(env, folder, log, closers);
   const { app, adapter } = await assemble(settings, db, log, door.server);
   closers.push(() => app.close());
-  await app.init();
   const fastify = adapter.getInstance<FastifyInstance>();
+  const listener = app.get(Requests).watch(fastify);
+  await app.init();
   await fastify.ready();
-  door.admit((request, response) => fastify.routing(request, response));
+  door.admit(listener);
   closers.push(() => door.drain());
   return { url, settings, folder, log };
 }

@@ -19,6 +19,10 @@ export interface Message {
   data?: unknown;
   /** The request that waits until the message is applied. */
   request?: string;
+  /** The X-Request-Id of the request that caused it, for the log. */
+  requestId?: string;
+  /** The span that caused it, as W3C Trace Context writes it. */
+  traceparent?: string;
   /** Absent until the first restore, and higher after each. Sequence numbers may come again in a new generation. */
   generation?: number;
 }
@@ -61,6 +65,8 @@ export const CloudEvent = z.looseObject({
   time: Timestamp,
   datacontenttype: z.literal('application/json'),
   runledgerrequest: z.uuid().optional(),
+  runledgerrequestid: z.string().optional(),
+  traceparent: z.string().optional(),
   data: z.looseObject({
     header: Header,
     hash: Sha256,
@@ -70,7 +76,8 @@ export const CloudEvent = z.looseObject({
 });
 export type CloudEvent = z.infer<typeof CloudEvent>;
 
-export function toCloudEvent({ type, version, header, hash, data, request, generation }: Message): CloudEvent {
+export function toCloudEvent(message: Message): CloudEvent {
+  const { type, version, header, hash, data, request, requestId, traceparent, generation } = message;
   return {
     specversion: '1.0',
     id: type === header.type ? hash : `${hash}.${type}`,
@@ -80,11 +87,14 @@ export function toCloudEvent({ type, version, header, hash, data, request, gener
     time: header.at,
     datacontenttype: 'application/json',
     runledgerrequest: request,
+    runledgerrequestid: requestId,
+    traceparent,
     data: { header: header as CloudEvent['data']['header'], hash, generation, definition: data },
   };
 }
 
-export function fromCloudEvent(topic: Topic, { type: name, data, runledgerrequest: request }: CloudEvent): Message {
+export function fromCloudEvent(topic: Topic, event: CloudEvent): Message {
+  const { type: name, data, runledgerrequest: request, runledgerrequestid: requestId, traceparent } = event;
   const [, type = '', version] = TYPE.exec(name) ?? [];
   return {
     topic,
@@ -94,6 +104,8 @@ export function fromCloudEvent(topic: Topic, { type: name, data, runledgerreques
     hash: data.hash,
     data: data.definition,
     request,
+    requestId,
+    traceparent,
     generation: data.generation,
   };
 }

@@ -20,6 +20,10 @@ import { Messaging } from './messaging/messaging.js';
 import { Outbox } from './messaging/outbox.js';
 import { ParkedMessages } from './messaging/parked-messages.js';
 import { Transport } from './messaging/transport.js';
+import { MetricsController } from './monitoring/metrics.controller.js';
+import { Metrics } from './monitoring/metrics.js';
+import { PlatformGauges } from './monitoring/platform-gauges.js';
+import { Requests } from './monitoring/requests.js';
 import { OutboundClient } from './outbound/outbound-client.js';
 import { Readiness } from './readiness.js';
 import { HealthController } from './rest/health.controller.js';
@@ -50,6 +54,7 @@ export class PlatformModule implements OnModuleInit, OnApplicationShutdown {
     const shared = [
       { provide: Settings, useValue: settings },
       { provide: Log, useValue: log },
+      { provide: Metrics, useValue: new Metrics(log) },
       { provide: Database, useValue: db },
       { provide: Clock, useValue: clock },
       { provide: Transport, useValue: transport },
@@ -62,12 +67,20 @@ export class PlatformModule implements OnModuleInit, OnApplicationShutdown {
       Standings,
       Readiness,
     ];
-    const own = [Catalog, Dispatcher, HttpApi, Messaging, { provide: APP_FILTER, useClass: ProblemFilter }];
+    const own = [
+      Catalog,
+      Dispatcher,
+      HttpApi,
+      Messaging,
+      PlatformGauges,
+      Requests,
+      { provide: APP_FILTER, useClass: ProblemFilter },
+    ];
     return {
       module: PlatformModule,
       global: true,
       imports: [CqrsModule.forRoot(), DiscoveryModule],
-      controllers: [HealthController],
+      controllers: [HealthController, MetricsController],
       providers: [...shared, ...own, ...withHandlers(Installation, ParkedMessages)],
       exports: [...shared, Dispatcher],
     };

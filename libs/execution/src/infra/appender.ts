@@ -1,9 +1,20 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { NIL } from 'uuid';
-import { Batcher, CatchUp, Database, isUnavailable, outboxLine, refusesForNow, Settings, Transport } from '#platform';
+import {
+  Batcher,
+  CatchUp,
+  Database,
+  idFields,
+  isUnavailable,
+  outboxLine,
+  refusesForNow,
+  Settings,
+  Transport,
+} from '#platform';
 import { RUN_REQUESTED } from '../contract/index.js';
 import type { Commit } from './commit.js';
+import { RunMetrics } from './monitoring/run-metrics.js';
 import { streamOf } from './run-ids.js';
 import { findRun, readEvents } from './run-rows.js';
 
@@ -25,6 +36,7 @@ export class Appender {
     private readonly db: Database,
     private readonly transport: Transport,
     private readonly settings: Settings,
+    private readonly metrics: RunMetrics,
     catchUp: CatchUp,
   ) {
     catchUp.findsEventsIn('runs', {
@@ -72,13 +84,14 @@ export class Appender {
   private async appendTogether(commits: Commit[]): Promise<boolean[]> {
     const entries: object[] = [];
     const rows: unknown[][] = [];
-    const add = ({ entry, events, mails, at }: Commit, parentOffset?: number): number => {
+    const add = ({ entry, events, mails, at, after }: Commit, parentOffset?: number): number => {
+      const ids = after.trace && idFields({ traceparent: after.trace.traceparent });
       const messages = events
         .filter(({ type }) => this.transport.carries(type))
-        .map((event) => outboxLine('runs', event.type, event));
+        .map((event) => outboxLine('runs', event.type, event, ids));
       const last = events.at(-1);
       if (last && entry.next === 'queue' && this.transport.carries(RUN_REQUESTED))
-        messages.push(outboxLine('run-requests', RUN_REQUESTED, last));
+        messages.push(outboxLine('run-requests', RUN_REQUESTED, last, ids));
       const n = entries.push({
         ...entry,
         parentOffset,
@@ -110,10 +123,12 @@ export class Appender {
       return place;
     });
     const columns = Array.from({ length: 13 }, (_, column) => rows.map((row) => row[column]));
+    const timed = this.metrics.commits.startTimer();
     const [answer] = await this.db.call<{ taken: boolean[] }>('execution.append', [
       JSON.stringify(entries),
       ...columns,
     ]);
+    timed();
     return places.map((place) => answer?.taken[place] ?? false);
   }
 }

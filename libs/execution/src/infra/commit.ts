@@ -8,6 +8,7 @@ import { hubCallChanges } from '../domain/hub/hub-call.js';
 import { noticeEntries, taskChanges } from '../domain/people/inboxes.js';
 import { dayOf, spendingOf } from '../domain/spending.js';
 import { statusOf, type RunState } from '../domain/state.js';
+import type { RunTrace } from './monitoring/run-trace.js';
 import { streamOf } from './run-ids.js';
 import { marksOf } from './run-marks.js';
 import { indexKey, sizeOf } from './run-rows.js';
@@ -24,6 +25,7 @@ export interface NewRun {
   past?: RunEvent[];
   /** It is refused if its tenant has this many under way. */
   mostRuns?: number;
+  trace?: RunTrace;
 }
 
 /** A run as its last commit left it. */
@@ -35,6 +37,8 @@ export interface Position {
   state: RunState;
   /** The size of its events so far. */
   bytes: number;
+  /** Absent while tracing is off. */
+  trace?: RunTrace;
   /** These only before the first commit, which stores or checks them. */
   mostRuns?: number;
   sealedToken?: string;
@@ -67,9 +71,9 @@ export interface Commit {
   at: number;
 }
 
-export function positionOf({ tenant, id, start, sealedToken, past, mostRuns }: NewRun): Position {
+export function positionOf({ tenant, id, start, sealedToken, past, mostRuns, trace }: NewRun): Position {
   const state = past ? past.reduce(evolve, begin(start)) : begin(start);
-  return { tenant, id, epoch: 1, head: EMPTY_HEAD, state, bytes: 0, sealedToken, past, mostRuns };
+  return { tenant, id, epoch: 1, head: EMPTY_HEAD, state, bytes: 0, sealedToken, past, mostRuns, trace };
 }
 
 export function creation({ actor, facts, data }: RunStarted): Record<string, unknown> {
@@ -109,7 +113,7 @@ const orNothing = <T>(list: T[]): T[] | undefined => (list.length > 0 ? list : u
 
 /** Seals a change onto a run's chain. The first commit of a run also holds its RunStarted. */
 export function prepareCommit(before: Position, change: Change): Commit {
-  const { tenant, id, epoch } = before;
+  const { tenant, id, epoch, trace } = before;
   const { worker, now, state, next, progressed } = change;
   const isNew = before.head.seq === 0;
   const at = new Date(now).toISOString();
@@ -161,9 +165,10 @@ export function prepareCommit(before: Position, change: Change): Commit {
     ),
     sealedToken: before.sealedToken,
     mostRuns: before.mostRuns,
+    trace: isNew ? trace?.stored : undefined,
     ...(isNew && creation(state.start)),
   };
-  const after = { tenant, id, epoch, head, state, bytes: before.bytes + bytes };
+  const after = { tenant, id, epoch, head, state, bytes: before.bytes + bytes, trace };
   return {
     entry,
     events,

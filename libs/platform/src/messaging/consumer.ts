@@ -1,5 +1,6 @@
 import { MESSAGE_VERSION, type Message, type Scope, type Subscription } from '#kernel';
 import type { Transaction } from '../database/transaction.js';
+import { withVisit } from '../monitoring/visit.js';
 import { markApplied } from './positions.js';
 
 export interface Consumer extends Subscription {
@@ -8,8 +9,9 @@ export interface Consumer extends Subscription {
 }
 
 /** What a consumer does for a waiting request, it does in the name of that request's actor. */
-export function scopeOf({ header, request }: Message): Scope {
-  return { tenant: header.tenant, actor: request ? (header.actor ?? undefined) : undefined, request };
+export function scopeOf({ header, request, requestId }: Message): Scope {
+  const scope = { tenant: header.tenant, actor: request ? (header.actor ?? undefined) : undefined, request };
+  return withVisit(scope, requestId ? { request: requestId } : undefined);
 }
 
 export async function applyTo(consumer: Consumer, tx: Transaction, messages: Message[]): Promise<void> {

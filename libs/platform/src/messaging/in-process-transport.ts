@@ -3,6 +3,7 @@ import { Transport } from './transport.js';
 
 /** Keeps nothing: a message counts as sent once every receiver has taken it, and until then the outbox holds it. */
 export class InProcessTransport extends Transport {
+  readonly system = 'in-process';
   private types = new Set<string>();
 
   start(): Promise<void> {
@@ -20,6 +21,11 @@ export class InProcessTransport extends Transport {
 
   fault(): undefined {
     return undefined;
+  }
+
+  /** What a consumer has not taken is still in the outbox. */
+  lags(): Promise<Map<string, number>> {
+    return Promise.resolve(new Map(this.receivers.map(({ consumer }) => [consumer, 0])));
   }
 
   stop(): Promise<void> {

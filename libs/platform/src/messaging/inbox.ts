@@ -2,7 +2,9 @@ import { NIL } from 'uuid';
 import { messageOf, RunledgerError, type Message } from '#kernel';
 import { isUnavailable, type Database } from '../database/database.js';
 import type { Log } from '../log.js';
+import { fromTraceparent } from '../monitoring/tracing.js';
 import { applyTo, scopeOf, type Consumer } from './consumer.js';
+import { processing } from './message-spans.js';
 import { park, parkUnreadable, streamsHeldBack } from './parking.js';
 import { takeUnseen } from './positions.js';
 import type { Receiver } from './transport.js';
@@ -31,6 +33,8 @@ export class Inbox {
   constructor(
     private readonly db: Database,
     private readonly log: Log,
+    /** Where its messages come from, for spans. */
+    private readonly system = 'ledger',
   ) {}
 
   receiverFor(consumer: Consumer): Receiver {
@@ -61,14 +65,15 @@ export class Inbox {
 
   private async applyOrPark(consumer: Consumer, group: Group): Promise<void> {
     try {
-      await this.apply(consumer, group);
+      await processing(this.system, consumer.consumer, group, () => this.apply(consumer, group));
     } catch (error) {
       if (isUnavailable(error)) throw error;
       if (group.length > 1) {
         for (const message of group) await this.applyOrPark(consumer, [message]);
         return;
       }
-      const { tenant, stream, seq } = group[0].header;
+      const { header, topic, requestId: request, traceparent } = group[0];
+      const { tenant, stream, seq } = header;
       await this.db.inTenant({ tenant }, async (tx) => {
         for (const message of await takeUnseen(tx, consumer.consumer, group))
           await park(tx, consumer.consumer, message, messageOf(error));
@@ -76,6 +81,9 @@ export class Inbox {
       this.log.error('A message could not be applied and was parked', error, {
         consumer: consumer.consumer,
         tenant,
+        run: topic === 'runs' ? stream.split('/')[1] : undefined,
+        request,
+        trace: fromTraceparent(traceparent)?.traceId,
         stream,
         seq,
       });

@@ -6,6 +6,9 @@ import type { Database } from '../database/database.js';
 import type { Transaction } from '../database/transaction.js';
 import type { SealedEvent } from '../ledger/chain.js';
 import type { Log } from '../log.js';
+import { activeSpan, toTraceparent } from '../monitoring/tracing.js';
+import { visitOf } from '../monitoring/visit.js';
+import { sending } from './message-spans.js';
 import type { Transport } from './transport.js';
 
 const POLL_MS = 250;
@@ -19,6 +22,12 @@ const MESSAGES_OF_A_FULL_PASS = 2000;
 /** One line of an outbox row. It is spliced from text that exists already, since every run event may pass here. */
 export function outboxLine(topic: Topic, type: string, event: SealedEvent, rest = ''): string {
   return `{"topic":"${topic}","type":"${type}","version":${MESSAGE_VERSION},"header":${event.header},"hash":"${event.hash}"${rest}}`;
+}
+
+/** For the end of such a line. */
+export function idFields(ids: Pick<Message, 'request' | 'requestId' | 'traceparent'>): string {
+  const fields = JSON.stringify(ids).slice(1, -1);
+  return fields && `,${fields}`;
 }
 
 /** Stores messages with the write that causes them, and relays them to the transport after the commit. */
@@ -56,7 +65,9 @@ export class Outbox {
     }
     if (!this.transport.carries(event.type)) return;
     const { request } = tx.scope;
-    const rest = `,"data":${event.payload ?? 'null'}${request ? `,"request":"${request}"` : ''}`;
+    const span = activeSpan();
+    const ids = idFields({ request, requestId: visitOf(tx.scope)?.request, traceparent: span && toTraceparent(span) });
+    const rest = `,"data":${event.payload ?? 'null'}${ids}`;
     await tx.query('SELECT platform.enqueue($1)', [outboxLine(topic, event.type, event, rest)]);
     tx.afterCommit(this.relay.nudge);
 
@@ -104,7 +115,7 @@ export class Outbox {
     const generation = rows[0]?.generation;
     if (generation) for (const message of messages) message.generation = generation;
     try {
-      await this.transport.send(messages);
+      await sending(this.transport.system, messages, () => this.transport.send(messages));
     } catch (error) {
       // The fault may be this process's alone, so the others get their turn.
       await this.db.call('platform.clear_outbox', [this.relayId, []]);

@@ -10,6 +10,8 @@ export interface Receiver extends Subscription {
 /** Carries messages from the outbox to the contexts that act on them. */
 export abstract class Transport {
   readonly receivers: Receiver[] = [];
+  /** Its name in spans. */
+  abstract readonly system: string;
 
   /** Before `start`. Among processes, each message goes to one of those that have the consumer. */
   subscribe(receiver: Receiver): void {
@@ -26,6 +28,9 @@ export abstract class Transport {
 
   /** What keeps messages from flowing just now, if anything. */
   abstract fault(): string | undefined;
+
+  /** For each consumer, how many records have been sent that it has not read. */
+  abstract lags(): Promise<Map<string, number>>;
 
   abstract stop(): Promise<void>;
 

@@ -2,6 +2,7 @@ import { Catch, HttpException, NotFoundException, type ArgumentsHost, type Excep
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { notFound, RunledgerError } from '#kernel';
 import { Dispatcher } from '../dispatch/dispatcher.js';
+import { visitOf } from '../monitoring/visit.js';
 import { sendProblem } from './problems.js';
 
 /** Answers for what Nest itself routes: the few controllers, and unknown paths. */
@@ -11,10 +12,10 @@ export class ProblemFilter implements ExceptionFilter {
 
   catch(error: unknown, host: ArgumentsHost): void {
     const http = host.switchToHttp();
-    const { method, url } = http.getRequest<FastifyRequest>();
+    const { method, url, headers } = http.getRequest<FastifyRequest>();
     let cause = error;
     if (error instanceof NotFoundException) cause = notFound('route', `${method} ${url}`);
     else if (error instanceof HttpException) cause = new RunledgerError('malformed', error.message);
-    void sendProblem(http.getResponse<FastifyReply>(), this.dispatcher.problemOf(cause));
+    void sendProblem(http.getResponse<FastifyReply>(), this.dispatcher.problemOf(cause, visitOf(headers)));
   }
 }

@@ -1,6 +1,7 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { authorise, isObject, type Download, type Principal, type RoutedOperation } from '#kernel';
 import type { Dispatcher } from '../dispatch/dispatcher.js';
+import { visitOf } from '../monitoring/visit.js';
 import { sendDownload } from './download.js';
 import { sendEventStream } from './event-stream.js';
 import { inputReader } from './request-input.js';
@@ -49,6 +50,8 @@ function addRoute(
   const { method, path, etag, upload, xml, picture, download } = operation.http;
   const readInput = upload ? uploadReader(operation, upload) : inputReader(operation);
   const live = stream && { operation: stream, readInput: inputReader(stream) };
+  const streamFor = ({ headers }: FastifyRequest): typeof live =>
+    stream === operation || (stream && headers.accept?.toLowerCase().includes('text/event-stream')) ? live : undefined;
 
   app.route({
     method,
@@ -56,15 +59,16 @@ function addRoute(
     ...(upload && UPLOAD_OPTIONS),
     // Before the body is read, so that a stranger cannot make us hold one.
     onRequest: async (request) => {
+      const visit = visitOf(request.headers);
+      if (visit) visit.operation = (streamFor(request)?.operation ?? operation).name;
       const principal = await dispatcher.authenticate(request);
       authorise(principal, operation.permission);
       request.setDecorator('principal', principal);
     },
     handler: async (request: FastifyRequest, reply: FastifyReply) => {
-      const { accept } = request.headers;
       const principal = request.getDecorator<Principal>('principal');
       const gone = whenGone(reply);
-      if (live && (live.operation === operation || accept?.toLowerCase().includes('text/event-stream'))) {
+      if (live && streamFor(request)) {
         return sendEventStream(
           reply,
           await dispatcher.subscribe(live.operation, request, principal, live.readInput(request), gone),

@@ -1,3 +1,4 @@
-import { withHandlers } from '#platform';
+import { RunMetrics } from '../../infra/monitoring/run-metrics.js';
+import { QueueGauges } from './queue-gauges.js';
 
-export const MONITORING_PROVIDERS = withHandlers();
+export const MONITORING_PROVIDERS = [QueueGauges, RunMetrics];

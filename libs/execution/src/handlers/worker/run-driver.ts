@@ -76,6 +76,10 @@ export class RunDriver {
     }
   }
 
+  get traceId(): string | undefined {
+    return this.position.trace?.span.traceId;
+  }
+
   signal(): void {
     this.signalled = true;
     this.bell.ring();
@@ -121,7 +125,10 @@ export class RunDriver {
       children: deliveries.flatMap(({ input, child }) => (child && events.includes(input) ? [child] : [])),
     });
     const { term } = this.host.lease;
-    if ((await this.host.append(commit)) !== 'stored' || next !== 'drive') return false;
+    const appended = await this.host.append(commit);
+    if (appended !== 'refused')
+      commit.after.trace?.committed(commit.after, this.position.state, this.graph, events, commit.at);
+    if (appended !== 'stored' || next !== 'drive') return false;
     this.position = commit.after;
     this.term = term;
     this.more = more && !this.handingOver;
@@ -138,7 +145,7 @@ export class RunDriver {
       return asksForMore ? advance(this.graph, state, inputs, 0) : progress;
     } catch (error) {
       // The engine is pure, so it would throw for the next owner too, who would first repeat the effect.
-      this.host.log.error('The engine failed', error, { tenant, run });
+      this.host.log.error('The engine failed', error, { tenant, run, trace: this.traceId });
       return advance(this.graph, state, [...inputs, ENGINE_FAULT]);
     }
   }
@@ -187,7 +194,7 @@ export class RunDriver {
 
   /** Undefined if nothing went out, because the lease had run out by then. */
   private async attempt(call: CallEffect, signal: AbortSignal): Promise<Performed | undefined> {
-    const { tenant, id: run, state } = this.position;
+    const { tenant, id: run, state, trace } = this.position;
     const idempotencyKey = `${state.start.facts.keysOf ?? run}.${call.step}.${call.index}`;
     // Decided once: a call that has begun may follow its redirects.
     const verdict: { sent?: boolean } = {};
@@ -199,6 +206,7 @@ export class RunDriver {
       state,
       idempotencyKey,
       headers,
+      trace,
       signal,
       maySend,
     });

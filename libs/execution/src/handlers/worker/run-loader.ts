@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { OUTPUT_VARIABLE } from '#contract/workflows';
-import { Database, findChainFault, type EventRow } from '#platform';
+import { Database, findChainFault, tracing, type EventRow, type Transaction } from '#platform';
 import { interruptions } from '../../domain/advance.js';
 import type { Input } from '../../domain/events.js';
 import { begin, fold } from '../../domain/evolve.js';
@@ -9,6 +9,7 @@ import { Graph } from '../../domain/graph.js';
 import type { RunState } from '../../domain/state.js';
 import type { Position } from '../../infra/commit.js';
 import { CRASHES, type Claim } from '../../infra/lease.js';
+import { RunTrace } from '../../infra/monitoring/run-trace.js';
 import { Plans } from '../../infra/plans.js';
 import { streamOf } from '../../infra/run-ids.js';
 import { findRun, readDueSignals, readEvents, sizeOf, toEvent, type RunRow } from '../../infra/run-rows.js';
@@ -34,6 +35,11 @@ function salvaged(run: RunRow, intact: EventRow[]): RunState {
   return { ...state, seq: run.headSeq, children: new Map(), steps: new Map() };
 }
 
+async function storedTrace(tx: Transaction, id: string): Promise<string | null | undefined> {
+  const sql = 'SELECT trace FROM execution.runs WHERE tenant = $1 AND id = $2';
+  return (await tx.query<{ trace: string | null }>(sql, [tx.tenant, id]))[0]?.trace;
+}
+
 /** Brings a claimed run back from its events. */
 @Injectable()
 export class RunLoader {
@@ -57,18 +63,19 @@ export class RunLoader {
   async load({ tenant, id, epoch, crashes }: Claim): Promise<Loaded> {
     const remembered = this.recent.get(id);
     this.recent.delete(id);
-    const { run, rows, signals } = await this.db.inTenant({ tenant }, async (tx) => {
+    const { run, rows, signals, trace } = await this.db.inTenant({ tenant }, async (tx) => {
       const run = await findRun(tx, id);
       if (!run) throw new Error('A claimed run is gone');
       const rows = remembered?.head.hash === run.headHash ? [] : await readEvents(tx, id, 0, run.headSeq);
-      return { run, rows, signals: await readDueSignals(tx, id) };
+      const trace = tracing.on ? await storedTrace(tx, id) : undefined;
+      return { run, rows, trace, signals: await readDueSignals(tx, id) };
     });
     const head = { seq: run.headSeq, hash: run.headHash };
     const known = remembered?.head.hash === head.hash ? remembered : undefined;
     const bytes = known?.bytes ?? rows.reduce((sum, row) => sum + sizeOf(row), 0);
     const loaded = (graph: Graph, state: RunState, deliveries: Delivery[]): Loaded => ({
       graph,
-      position: { tenant, id, epoch, head, state, bytes },
+      position: { tenant, id, epoch, head, state, bytes, trace: known?.trace ?? RunTrace.resume(trace, state, rows) },
       deliveries,
     });
 

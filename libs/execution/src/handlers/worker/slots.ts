@@ -1,3 +1,5 @@
+import type { Metrics } from '#platform';
+
 /** A tenant may hold this many slots for each one that is free. So it never has them all, and what it leaves shrinks slowly. */
 const HELD_PER_FREE = 9;
 
@@ -10,6 +12,16 @@ export class Slots {
 
   get free(): number {
     return this.slots - this.all;
+  }
+
+  showIn(metrics: Metrics): void {
+    const slots = metrics.gauge('worker_slots', "This worker's slots for runs", 'state');
+    metrics.onScrape('worker', [slots], () =>
+      Promise.resolve(() => {
+        slots.set({ state: 'used' }, this.all);
+        slots.set({ state: 'free' }, Math.max(this.free, 0));
+      }),
+    );
   }
 
   count(tenant: string, change: 1 | -1): void {

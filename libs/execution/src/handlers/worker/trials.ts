@@ -40,6 +40,7 @@ export class Trials {
     this.pause(false, claim ? PAUSE_MS : 0);
     if (claim)
       this.log.warn(`A run has outlived ${claim.crashes} owners and is tried alone; at ${CRASHES.fatal} it fails`, {
+        tenant: claim.tenant,
         run: claim.id,
       });
     return claim;

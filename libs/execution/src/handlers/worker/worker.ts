@@ -1,5 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable, type BeforeApplicationShutdown, type OnApplicationBootstrap } from '@nestjs/common';
+import type { Message } from '#kernel';
 import {
   BackgroundLoop,
   Clock,
@@ -8,7 +9,9 @@ import {
   isPaused,
   isUnavailable,
   Log,
+  Metrics,
   Outbox,
+  processing,
   Readiness,
   refusesForNow,
   Settings,
@@ -22,6 +25,8 @@ import { positionOf, queuedCommit, type Commit, type NewRun } from '../../infra/
 import { Performer } from '../../infra/effects/performer.js';
 import { sinkWatchName } from '../../infra/hub/sink-keys.js';
 import { Lease, type Claim, type Owned } from '../../infra/lease.js';
+import { RunMetrics } from '../../infra/monitoring/run-metrics.js';
+import { RunTrace } from '../../infra/monitoring/run-trace.js';
 import { readDueSignals } from '../../infra/run-rows.js';
 import { RunWatch } from '../../infra/run-watch.js';
 import { RunDriver, type Delivery, type DriverHost } from './run-driver.js';
@@ -29,6 +34,7 @@ import { RunLoader } from './run-loader.js';
 import { Slots } from './slots.js';
 import { Trials } from './trials.js';
 
+const CONSUMER = 'execution.workers';
 const POLL_MS = 250;
 const LONGEST_RENEWAL_MS = 2000;
 const CLAIMS_PER_PASS = 64;
@@ -74,6 +80,8 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
     performer: Performer,
     transport: Transport,
     readiness: Readiness,
+    metrics: Metrics,
+    private readonly runMetrics: RunMetrics,
     private readonly db: Database,
     private readonly clock: Clock,
     private readonly hints: Hints,
@@ -105,8 +113,10 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
     hints.on('work', this.loop.nudge);
     readiness.require(() => (this.lease.holds ? undefined : "The worker's lease has run out"));
     // The run is claimed outside the consumer, and only if there is room, so a partition never waits for a worker.
-    const receive = (): Promise<void> => Promise.resolve().then(this.loop.nudge);
-    transport.subscribe({ consumer: 'execution.workers', topic: 'run-requests', types: [RUN_REQUESTED], receive });
+    const receive = (messages: Message[]): Promise<void> =>
+      processing(transport.system, CONSUMER, messages, () => Promise.resolve().then(this.loop.nudge));
+    transport.subscribe({ consumer: CONSUMER, topic: 'run-requests', types: [RUN_REQUESTED], receive });
+    this.slots.showIn(metrics);
   }
 
   async onApplicationBootstrap(): Promise<void> {
@@ -145,7 +155,9 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
   };
 
   /** Stores a new run, and drives it at once if there is room. False if its idempotency key is taken. */
-  async submit(run: NewRun): Promise<boolean> {
+  async submit(admitted: NewRun): Promise<boolean> {
+    const trace = RunTrace.begin();
+    const run = trace ? { ...admitted, trace } : admitted;
     const deadline = performance.now() + START_PATIENCE_MS;
     const store = (commit: Commit): Promise<Appended> => this.append(commit, () => performance.now() < deadline);
     const mustQueue = this.backlog || this.slots.isFull(run.tenant) || this.passedOver.includes(run.tenant);
@@ -183,7 +195,11 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
       } catch (error) {
         failed?.(error);
         if (!refusesForNow(error)) {
-          this.log.error('A run could not be driven, and goes back to the queue', error, { tenant, run: id });
+          this.log.error('A run could not be driven, and goes back to the queue', error, {
+            tenant,
+            run: id,
+            trace: held.driver?.traceId,
+          });
           this.blamed.add(id);
         }
         this.renewAt = 0;
@@ -217,6 +233,7 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
     const { after, entry, signals, children } = commit;
     const { id, state } = after;
     if (appended === 'refused') return appended;
+    this.runMetrics.committed(commit);
     const rests = state.ended ?? state.waiting?.is;
     this.watch.committed(id, rests ? { state, at: new Date(commit.at).toISOString() } : undefined);
     const sink = state.start.data.labels?.[SINK_LABEL];

@@ -1,5 +1,7 @@
+import type { Span } from '@opentelemetry/api';
 import type { LastCheck } from '#platform';
 import type { RunState } from '../../domain/state.js';
+import type { RunTrace } from '../monitoring/run-trace.js';
 
 /** The run on whose behalf an effect is performed. */
 export interface Attempt {
@@ -10,6 +12,9 @@ export interface Attempt {
   idempotencyKey: string;
   /** For every call that it makes, as one may lead back to a Runledger. */
   headers?: Record<string, string>;
+  /** With tracing on: the run's trace, and this attempt's own span. */
+  trace?: RunTrace;
+  span?: Span;
   signal: AbortSignal;
   /** Asked just before the call goes out: a worker whose lease has run out may no longer own the run. */
   maySend: LastCheck;

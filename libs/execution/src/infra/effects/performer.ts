@@ -12,6 +12,9 @@ import type { NewRun } from '../commit.js';
 import { Deltas } from '../deltas.js';
 import { McpCaller } from '../mcp/mcp-caller.js';
 import { Models } from '../models/models.js';
+import { traced } from '../monitoring/call-spans.js';
+import { RunMetrics } from '../monitoring/run-metrics.js';
+import { RunTrace } from '../monitoring/run-trace.js';
 import { Retries } from '../origins/retries.js';
 import { Reuse, type Reused } from '../origins/reuse.js';
 import { RunStarter } from '../run-starter.js';
@@ -41,6 +44,7 @@ export class Performer {
     private readonly siteTokens: SiteTokens,
     private readonly history: ChatHistory,
     private readonly deltas: Deltas,
+    private readonly metrics: RunMetrics,
     private readonly log: Log,
   ) {}
 
@@ -49,7 +53,7 @@ export class Performer {
     for (;;) {
       try {
         const reused = attempt.state.start.data.fork && (await this.reuse.of(call, attempt));
-        return reused ?? (await this.dispatch(call, attempt));
+        return reused ?? (await traced(call, attempt, (within) => this.timed(call, within)));
       } catch (error) {
         // Our own database is only asked before anything goes out, so waiting for it repeats nothing.
         if (!isUnavailable(error) || attempt.signal.aborted || performance.now() > deadline) {
@@ -60,10 +64,22 @@ export class Performer {
     }
   }
 
-  private failureOf(error: unknown, { tenant, run, signal }: Attempt): Outcome {
+  private async timed(call: CallEffect, attempt: Attempt): Promise<Performed> {
+    const began = performance.now();
+    const performed = await this.dispatch(call, attempt).catch((error: unknown): Performed => {
+      if (isUnavailable(error)) throw error;
+      return { outcome: this.failureOf(error, attempt) };
+    });
+    // A call that its run gave up says nothing about the far side.
+    if (!attempt.signal.aborted) this.metrics.called(call.request, performed.outcome, performance.now() - began);
+    return performed;
+  }
+
+  private failureOf(error: unknown, { tenant, run, trace, signal }: Attempt): Outcome {
     if (error instanceof SiteTokenError) return failed(error.reason, error.message);
     if (error instanceof RunledgerError) return failed(error.code, error.message);
-    if (!signal.aborted) this.log.error('An effect failed unexpectedly', error, { tenant, run });
+    if (!signal.aborted)
+      this.log.error('An effect failed unexpectedly', error, { tenant, run, trace: trace?.span.traceId });
     return failed('internal', "Something went wrong; the server's log has the cause");
   }
 
@@ -159,7 +175,7 @@ export class Performer {
         });
     return {
       outcome: { type: 'ChildStarted', facts: { child: child.id, inputs: Object.keys(child.start.data.input) } },
-      child,
+      child: { ...child, trace: RunTrace.begin() },
     };
   }
 }

@@ -7,6 +7,7 @@ import { NodeFailure } from '../../domain/failure.js';
 import { OFFLINE_MODEL, offlineReply } from '../../domain/offline-model.js';
 import { modelFact } from '../../domain/spending.js';
 import type { Attempt } from '../effects/attempt.js';
+import { serverOf } from '../monitoring/call-spans.js';
 import { QuotaGuard } from '../quotas/quota-guard.js';
 import { tokensOf } from './dialect.js';
 import type { Sending } from './exchange.js';
@@ -86,10 +87,15 @@ export class Models {
   private async reply(
     request: ModelRequest<string>,
     passages: readonly Passage[],
-    sending: Sending,
+    sending: Sending & Pick<Attempt, 'span'>,
     most?: number,
   ): Promise<[Replied | Failed, ModelServer?]> {
     const model = request.model ?? this.defaultModel;
+    sending.span?.updateName(`chat ${modelFact(model)}`).setAttributes({
+      'gen_ai.request.model': modelFact(model),
+      // The conventions name a provider by the API that it speaks.
+      'gen_ai.provider.name': model === OFFLINE_MODEL ? 'runledger' : 'openai',
+    });
     if (model === OFFLINE_MODEL)
       return [{ type: 'ModelReplied', facts: tokensOf(), data: offlineReply(request, passages), pictures: [] }];
 
@@ -100,6 +106,7 @@ export class Models {
       const cause = 'no provider of the tenant serves it, and neither OPENAI_BASE_URL nor OPENAI_API_KEY is set';
       return [failed('model-not-configured', `It asks for the model "${model}", but ${cause}`)];
     }
+    sending.span?.setAttributes(serverOf(server.baseUrl));
     const capped =
       most === undefined ? server : { ...server, maxTokens: Math.min(server.maxTokens ?? USUAL_MAX_TOKENS, most) };
     await this.quotas.requireTokens(sending.tenant);

@@ -4,6 +4,7 @@ import { messageOf, type Message } from '#kernel';
 import { BackgroundLoop } from '../../concurrency/background-loop.js';
 import type { Log } from '../../log.js';
 import type { Receiver } from '../transport.js';
+import type { GroupNames } from './lags.js';
 import { fromRecord } from './records.js';
 
 const SESSION_MS = 6000;
@@ -21,7 +22,7 @@ export class GroupMember {
 
   constructor(
     private readonly kafka: Kafka,
-    private readonly names: { group: string; topic: string },
+    private readonly names: GroupNames,
     private readonly receiver: Receiver,
     private readonly provideTopics: () => Promise<void>,
     private readonly log: Log,

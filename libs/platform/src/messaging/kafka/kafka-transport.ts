@@ -3,9 +3,10 @@ import { Partitioners, type Kafka, type Message as KafkaRecord, type Producer } 
 import { messageOf, TOPICS, type Message, type Topic } from '#kernel';
 import type { Log } from '../../log.js';
 import { StartupError } from '../../settings/settings.js';
-import { Transport } from '../transport.js';
+import { Transport, type Receiver } from '../transport.js';
 import { kafkaClient, type KafkaSettings } from './client.js';
 import { GroupMember } from './group-member.js';
+import { lagsOf, type GroupNames } from './lags.js';
 import { toRecord } from './records.js';
 
 /** A published workflow travels whole, as its definition and its plan. */
@@ -19,6 +20,7 @@ const STOP_WAIT_MS = 3000;
 
 /** kafkajs is no longer maintained, so nothing outside this folder knows of it. */
 export class KafkaTransport extends Transport {
+  readonly system = 'kafka';
   private readonly kafka: Kafka;
   private members: GroupMember[] = [];
   private producer: Producer | undefined;
@@ -42,13 +44,9 @@ export class KafkaTransport extends Transport {
       }
       this.log.warn('KAFKA_BROKERS cannot be reached; messages wait in the outbox', { cause: messageOf(error) });
     });
-    this.members = this.receivers.map((receiver) => {
-      const names = {
-        group: `${this.env.KAFKA_TOPIC_PREFIX}.${receiver.consumer}`,
-        topic: this.nameOf(receiver.topic),
-      };
-      return new GroupMember(this.kafka, names, receiver, () => this.provideTopics(), this.log);
-    });
+    this.members = this.receivers.map(
+      (receiver) => new GroupMember(this.kafka, this.groupOf(receiver), receiver, () => this.provideTopics(), this.log),
+    );
     for (const member of this.members) member.start();
     const deadline = performance.now() + JOIN_WAIT_MS;
     while (!this.lastFault && this.fault() && performance.now() < deadline) await delay(25);
@@ -88,6 +86,10 @@ export class KafkaTransport extends Transport {
       : (this.lastFault ?? 'A consumer is joining its group');
   }
 
+  lags(): Promise<Map<string, number>> {
+    return lagsOf(this.kafka, new Map(this.receivers.map((receiver) => [receiver.consumer, this.groupOf(receiver)])));
+  }
+
   async stop(): Promise<void> {
     const stopped = Promise.allSettled([...this.members.map((member) => member.stop()), this.producer?.disconnect()]);
     // A broker that is away never answers the farewell; it drops us when the session runs out.
@@ -115,10 +117,15 @@ export class KafkaTransport extends Transport {
       // No later try would go through, and every tenant's messages wait behind this one.
       const messages = items.map(({ message }) => message);
       this.log.warn(`A message is too large for the topic ${this.nameOf(topic)}, and reaches no outside consumer`, {
+        tenant: messages[0]?.header.tenant,
         hash: messages[0]?.hash,
       });
       await this.handToOwnReceivers(messages);
     }
+  }
+
+  private groupOf({ consumer, topic }: Receiver): GroupNames {
+    return { group: `${this.env.KAFKA_TOPIC_PREFIX}.${consumer}`, topic: this.nameOf(topic) };
   }
 
   private nameOf(topic: Topic): string {
