@@ -46,7 +46,7 @@ beforeAll(async () => {
     RUNLEDGER_LEASE_SECONDS: '2',
   });
   admin = await server.newTenant();
-  await defineAgent(admin, 'child', [llmNode({ rag: {} })]);
+  await defineAgent(admin, 'child', [llmNode({ rag: { contentRetriever: { key: 'liferay' } } })]);
   await defineAgent(admin, 'parent', [
     { id: 'sub', type: 'agent', agent: 'child', outputVariables: variables('response') },
     httpNode(`${target.url}/{{request}}?key={{request}}`),
@@ -84,10 +84,10 @@ it("traces a run, its child and their calls under the caller's span, and passes 
 });
 
 it("names agents and tools, and gives a failure's code without its message", async () => {
-  const look = { id: 'look', type: 'http-request', params: { method: 'GET', url: target.url } };
+  const look = httpNode(`${target.url}/{{request}}`, { id: 'look' });
   await defineAgent(admin, 'deep', []);
   await admin.put('/v1/workflows/deep', deepAgent({}, [look], 'agent+look'));
-  const call = { index: 0, id: 'c0', function: { name: 'look', arguments: JSON.stringify({ item: MARKER }) } };
+  const call = { index: 0, id: 'c0', function: { name: 'look', arguments: JSON.stringify({ request: MARKER }) } };
   model.will(streams(delta({ tool_calls: [call] }), finish('tool_calls')), answers(MARKER, 400));
   target.will(answers(MARKER, 404));
   const trace = newTrace();
@@ -110,7 +110,8 @@ it('follows a write through its consumers, starts a trace when none is given, an
   await lineWith({ msg: 'A run ended', run: run.id });
   await spanAt(logOf(server).find((line) => line.run === run.id).trace, `${STARTED} > invoke_agent child`);
 
-  await admin.send('PUT', '/v1/agents/new', { title: MARKER, outputVariable: 'response' }, inTrace(trace));
+  const agent = { title: MARKER, inputVariables: ['request'], outputVariable: 'response' };
+  expect((await admin.send('PUT', '/v1/agents/new', agent, inTrace(trace))).status).toBeLessThan(300);
   await spanAt(trace, 'process agents > process workflows');
   expect(collector.spansOf(unsampled)).toEqual([]);
   await expectNoContent();

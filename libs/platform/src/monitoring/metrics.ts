@@ -75,7 +75,7 @@ export class Metrics {
     for (const gauge of source.gauges) {
       gauge.reset();
       // One without labels is reset to zero.
-      gauge.remove();
+      gauge.remove({});
     }
     set?.();
     this.readable.set({ source: source.name }, set ? 1 : 0);
