@@ -23,6 +23,9 @@ export class Identity1798156800002 extends SqlMigration {
       email text,
       roles text[] NOT NULL,
       identity text,
+      disabled boolean NOT NULL DEFAULT false,
+      -- The "iat" of the newest token that the user's roles were taken from.
+      claims_at float8 NOT NULL DEFAULT 0,
       PRIMARY KEY (tenant, code),
       UNIQUE (tenant, id)
     );
@@ -36,6 +39,9 @@ export class Identity1798156800002 extends SqlMigration {
       digest text COLLATE "C" NOT NULL UNIQUE,
       name text,
       created_at timestamptz NOT NULL,
+      expires_at timestamptz,
+      permissions text[],
+      last_used_at timestamptz,
       PRIMARY KEY (tenant, id)
     );
     CREATE INDEX keys_by_user ON identity.keys (tenant, user_id, id);
@@ -68,9 +74,19 @@ export class Identity1798156800002 extends SqlMigration {
 
     ${spanningFunction(
       'identity.key_holders',
-      '(digests text[]) RETURNS TABLE (digest text, tenant uuid, id uuid, code text, roles text[])',
+      `(digests text[]) RETURNS TABLE (
+        digest text, tenant uuid, id uuid, code text, roles text[], disabled boolean,
+        "keyId" uuid, permissions text[], "keyExpiresAt" timestamptz
+      )`,
       `BEGIN
-        RETURN QUERY SELECT k.digest, u.tenant, u.id, u.code, u.roles
+        -- At most one write a minute for each key, and no request waits for another's.
+        UPDATE identity.keys SET last_used_at = now() WHERE digest = ANY (ARRAY(
+          SELECT digest FROM identity.keys
+          WHERE digest = ANY (digests) AND coalesce(last_used_at < now() - interval '1 minute', true)
+            AND coalesce(expires_at > now(), true)
+          FOR UPDATE SKIP LOCKED
+        ));
+        RETURN QUERY SELECT k.digest, u.tenant, u.id, u.code, u.roles, u.disabled, k.id, k.permissions, k.expires_at
         FROM identity.keys k JOIN identity.users u ON u.tenant = k.tenant AND u.id = k.user_id
         WHERE k.digest = ANY (digests);
       END`,

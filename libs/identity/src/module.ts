@@ -10,6 +10,8 @@ import { ModelProviderHandlers } from './handlers/model-providers.js';
 import { IdentityRebuild } from './handlers/rebuild.js';
 import { Sealing } from './handlers/sealing.js';
 import { SecretHandlers } from './handlers/secrets.js';
+import { SIGN_IN_PROVIDERS } from './handlers/sign-in/providers.js';
+import { SignInController } from './handlers/sign-in/sign-in.controller.js';
 import { SigningKeyHandlers } from './handlers/signing-keys.js';
 import { SiteHandlers } from './handlers/site.js';
 import { Suspension } from './handlers/suspension.js';
@@ -19,13 +21,23 @@ import { HOST_PROVIDERS } from './handlers/hosts/providers.js';
 import { UserHandlers } from './handlers/users.js';
 import { CallSigner } from './infra/call-signer.js';
 import { Directory } from './infra/directory.js';
-import { Connections, Hubs, Issuers, Keys, ModelProviders, Secrets, Users } from './infra/entities.js';
+import {
+  Connections,
+  Hubs,
+  Issuers,
+  Keys,
+  ModelProviders,
+  Origins,
+  Secrets,
+  SignIns,
+  Users,
+} from './infra/entities.js';
 import { IssuerKeys } from './infra/issuer-keys.js';
 import { IssuerTokens } from './infra/issuer-tokens.js';
 import { Vault } from './infra/vault.js';
 
 @Module({
-  controllers: [JwksController],
+  controllers: [JwksController, SignInController],
   providers: [
     Directory,
     IssuerKeys,
@@ -39,6 +51,7 @@ import { Vault } from './infra/vault.js';
     },
     ...TENANT_LIFE_PROVIDERS,
     ...HOST_PROVIDERS,
+    ...SIGN_IN_PROVIDERS,
     ...withHandlers(
       Credentials,
       TenantHandlers,
@@ -58,5 +71,5 @@ import { Vault } from './infra/vault.js';
   ],
 })
 export class IdentityModule {
-  static readonly entities = [Users, Keys, Secrets, Connections, Hubs, Issuers, ModelProviders];
+  static readonly entities = [Users, Keys, Secrets, Connections, Hubs, Issuers, ModelProviders, SignIns, Origins];
 }

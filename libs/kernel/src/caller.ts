@@ -18,8 +18,14 @@ export interface Scope {
 export interface Caller extends Scope {
   kind: 'user';
   user: User;
-  /** A `token` is what an HTTP node sends. It is good for search alone, and an issuer's for the hub routes alone. */
-  credential: 'key' | 'token' | 'issuer-token';
+  /**
+   * A `token` is what an HTTP node sends. It is good for search alone, and an issuer's for the hub routes alone.
+   * An `access-token` comes from the tenant's sign-in provider.
+   */
+  credential: 'key' | 'session' | 'access-token' | 'token' | 'issuer-token';
+  /** The key that was sent, or that the session was opened with. Null permissions are all of the user's. */
+  key?: { id: string; permissions: readonly string[] | null; expiresAt: Date | null };
+  session?: { id: string; csrfToken: string; expiresAt: Date };
   /** Set when a run made the request. */
   cause?: Cause;
 }

@@ -7,6 +7,9 @@ const HOLDERS = {
   'messages:manage': 'operator',
   'installation:manage': 'operator',
   'self:manage': 'everyone',
+  'session:manage': 'everyone',
+  'sign-in:read': ['auditor'],
+  'sign-in:write': ['admin'],
   'users:read': ['auditor'],
   'users:write': ['admin'],
   'secrets:read': ['builder', 'auditor'],
@@ -44,6 +47,8 @@ const HOLDERS = {
 export type Permission = keyof typeof HOLDERS;
 export type OperatorPermission = 'tenants:manage' | 'messages:manage' | 'installation:manage';
 
+export const TENANT_PERMISSIONS = (Object.keys(HOLDERS) as Permission[]).filter((name) => HOLDERS[name] !== 'operator');
+
 function refusal(principal: Principal, permission: Permission): string | undefined {
   const holders: 'operator' | 'everyone' | readonly BuiltInRole[] = HOLDERS[permission];
   if (principal.kind === 'operator')
@@ -53,6 +58,9 @@ function refusal(principal: Principal, permission: Permission): string | undefin
     return "An HTTP node's token is good for search only";
   if (principal.credential === 'issuer-token' && permission !== 'hub:call')
     return "An issuer's token is good for the hub routes only";
+  // A session is never wider than its key, so every key may open, read and end one.
+  if (permission !== 'session:manage' && principal.key?.permissions?.includes(permission) === false)
+    return `This needs the permission ${permission}, which the key was not given`;
   if (holders === 'everyone' || holders.some((role) => actsAs(principal.user, role))) return undefined;
   return `This needs the role ${[...new Set([...holders, 'admin'])].join(' or ')}`;
 }

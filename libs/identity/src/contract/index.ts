@@ -5,6 +5,8 @@ export * from './keys.js';
 export * from './model-providers.js';
 export * from './redaction.js';
 export * from './secrets.js';
+export * from './sessions.js';
+export * from './sign-in.js';
 export * from './signing-keys.js';
 export * from './site.js';
 export * from './site-tokens.js';

@@ -16,7 +16,18 @@ import {
 import { Identity } from './users.js';
 
 /** With a shared secret, whoever can check a token could also make one, so only these are offered. */
-const Algorithm = z.enum(['ES256', 'ES384', 'ES512', 'RS256', 'RS384', 'RS512', 'PS256', 'PS384', 'PS512', 'EdDSA']);
+export const Algorithm = z.enum([
+  'ES256',
+  'ES384',
+  'ES512',
+  'RS256',
+  'RS384',
+  'RS512',
+  'PS256',
+  'PS384',
+  'PS512',
+  'EdDSA',
+]);
 
 const MOST_KEYS = 20;
 

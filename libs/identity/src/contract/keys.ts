@@ -5,13 +5,33 @@ import {
   defineEvent,
   defineOperation,
   Deleted,
+  distinct,
+  LIMITS,
   PageRequest,
   pageSchema,
+  TENANT_PERMISSIONS,
   Timestamp,
   Title,
 } from '#kernel';
 
-export const Key = z.object({ id: z.string(), name: Title.nullable(), createdAt: Timestamp }).meta({ id: 'Key' });
+/** Whoever chooses the provider can sign in as any admin, so a key with that permission would not be narrow. */
+const KeyPermission = z.enum(TENANT_PERMISSIONS.filter((name) => name !== 'sign-in:write'));
+
+const KeyBounds = z.object({
+  expiresAt: Timestamp.nullable(),
+  permissions: z.array(z.string()).nullable().describe("Null is all of the user's"),
+});
+export type KeyBounds = z.infer<typeof KeyBounds>;
+
+export const Key = z
+  .object({
+    id: z.string(),
+    name: Title.nullable(),
+    createdAt: Timestamp,
+    ...KeyBounds.shape,
+    lastUsedAt: Timestamp.nullable().describe('Up to a minute behind'),
+  })
+  .meta({ id: 'Key' });
 export type Key = z.infer<typeof Key>;
 
 export const issueKey = defineOperation({
@@ -20,7 +40,20 @@ export const issueKey = defineOperation({
   summary: 'Make a key for a user. It is shown this once',
   permission: 'users:write',
   http: { method: 'POST', path: '/v1/users/{code}/keys' },
-  input: ByCode.extend({ name: Title.optional() }),
+  input: ByCode.extend({
+    name: Title.optional(),
+    expiresAt: z.iso
+      .datetime({ offset: true, error: 'must be a time such as 2030-01-31T00:00:00Z' })
+      .nullish()
+      .describe('By default when the key that asks expires, if it does'),
+    permissions: z
+      .array(KeyPermission)
+      .min(1)
+      .max(LIMITS.listLength)
+      .overwrite(distinct)
+      .nullish()
+      .describe("Narrows the user's permissions to these. By default those of the key that asks"),
+  }),
   output: Key.extend({ key: z.string() }).meta({ id: 'NewKey' }),
 });
 
@@ -45,5 +78,8 @@ export const revokeKey = defineOperation({
 });
 
 const KeyOfUser = z.object({ id: z.string(), user: z.string() });
-export const KeyIssued = defineEvent({ type: 'KeyIssued', data: KeyOfUser.extend({ name: Title.nullable() }) });
+export const KeyIssued = defineEvent({
+  type: 'KeyIssued',
+  data: KeyOfUser.extend({ name: Title.nullable(), ...KeyBounds.shape }),
+});
 export const KeyRevoked = defineEvent({ type: 'KeyRevoked', data: KeyOfUser });

@@ -19,7 +19,7 @@ const IdentityPart = z.string().min(1).max(300);
 export const Identity = z.strictObject({ issuer: IdentityPart, subject: IdentityPart });
 export type Identity = z.infer<typeof Identity>;
 
-const Email = z.email({ pattern: z.regexes.unicodeEmail }).max(320);
+export const Email = z.email({ pattern: z.regexes.unicodeEmail }).max(320);
 const UserFields = z.object({
   code: Code,
   name: Title,
@@ -28,7 +28,12 @@ const UserFields = z.object({
   identity: Identity.nullable(),
 });
 
-export const UserView = UserFields.extend({ id: z.string(), version: z.int(), updatedAt: Timestamp }).meta({
+export const UserView = UserFields.extend({
+  id: z.string(),
+  disabled: z.boolean(),
+  version: z.int(),
+  updatedAt: Timestamp,
+}).meta({
   id: 'User',
 });
 export type UserView = z.infer<typeof UserView>;
@@ -39,7 +44,33 @@ export const putUser = defineOperation({
   summary: 'Create or replace a user. The roles hold from the next request on',
   permission: 'users:write',
   http: { method: 'PUT', path: '/v1/users/{code}', etag: 'version' },
-  input: ByCodeIfMatch.extend({ name: Title, roles: Roles, email: Email.nullish(), identity: Identity.nullish() }),
+  input: ByCodeIfMatch.extend({
+    name: Title,
+    roles: Roles,
+    email: Email.nullish(),
+    identity: Identity.nullish(),
+    disabled: z.boolean().optional().describe('Left out, it stays as it is'),
+  }),
+  output: UserView,
+});
+
+export const disableUser = defineOperation({
+  name: 'disableUser',
+  kind: 'command',
+  summary: "End a user's sessions and streams, and refuse their keys and tokens",
+  permission: 'users:write',
+  http: { method: 'POST', path: '/v1/users/{code}/disable' },
+  input: ByCode,
+  output: UserView,
+});
+
+export const enableUser = defineOperation({
+  name: 'enableUser',
+  kind: 'command',
+  summary: 'Let a disabled user in again, also with the keys that they had',
+  permission: 'users:write',
+  http: { method: 'POST', path: '/v1/users/{code}/enable' },
+  input: ByCode,
   output: UserView,
 });
 
@@ -83,7 +114,7 @@ export const deleteUser = defineOperation({
   output: Deleted,
 });
 
-/** The user with their roles as they are now; undefined once deleted. */
+/** The user with their roles as they are now; undefined once deleted, and while disabled. */
 export const currentUser = defineQuestion<{ tenant: string; id: string }, User | undefined>('currentUser');
 
 /** The users that have one of these codes or ids. Unknown ones are left out. */
@@ -105,7 +136,7 @@ export interface PeopleQuery {
   names?: string[];
 }
 
-/** The users that match in any of these ways. */
+/** The users that match in any of these ways. A disabled one is found by name only, and so gets no mail. */
 export const findPeople = defineQuestion<PeopleQuery, Person[]>('findPeople');
 
 /** Whom a workflow means: the user with this code, or else the only one with this mail address. */
@@ -115,4 +146,6 @@ export function personNamed(name: string, people: readonly Person[]): Person | u
 }
 
 export const UserDefined = defineEvent({ type: 'UserDefined', data: UserFields.extend({ id: z.string() }) });
+export const UserDisabled = defineEvent({ type: 'UserDisabled', data: z.object({ id: z.string() }) });
+export const UserEnabled = defineEvent({ type: 'UserEnabled', data: z.object({ id: z.string() }) });
 export const UserDeleted = defineEvent({ type: 'UserDeleted', data: z.object({ id: z.string() }) });

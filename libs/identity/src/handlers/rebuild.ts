@@ -17,12 +17,17 @@ import {
   KeyRevoked,
   nextTenant,
   SecretStored,
+  SignedIn,
+  SignedOut,
   TenantCreated,
   UserDefined,
   UserDeleted,
+  UserDisabled,
+  UserEnabled,
   type KnownTenant,
 } from '../contract/index.js';
 import { Keys, Secrets, Users, type KeyRow, type UserRow } from '../infra/entities.js';
+import { keepSessions, type SessionOwner } from '../infra/session-rows.js';
 import { Vault } from '../infra/vault.js';
 import { placeOf } from './secrets.js';
 
@@ -40,11 +45,12 @@ function withoutClashes(users: UserRow[]): UserRow[] {
   );
 }
 
-/** The users and keys that a tenant's events leave, by id. */
+/** The users, keys and sessions that a tenant's events leave, by id. */
 class Roll {
   readonly users = new Map<string, UserRow>();
   private readonly idOfCode = new Map<string, string>();
-  private readonly keys = new Map<string, Omit<KeyRow, 'digest'>>();
+  private readonly keys = new Map<string, Omit<KeyRow, 'digest' | 'lastUsedAt'>>();
+  private readonly sessions = new Map<string, SessionOwner>();
 
   constructor(private readonly tenant: string) {}
 
@@ -53,29 +59,50 @@ class Roll {
     const { appended } = event;
     if (isEvent(event, UserDefined)) {
       const { id, code } = event.data;
+      const disabled = this.users.get(id)?.disabled ?? false;
       // A user put while the code's row was missing has a new id, and takes the place of the one before.
       this.users.delete(this.idOfCode.get(code) ?? id);
       this.idOfCode.set(code, id);
-      this.users.set(id, { ...event.data, ...appended, tenant });
+      this.users.set(id, {
+        ...event.data,
+        ...appended,
+        tenant,
+        disabled,
+        claimsAt: Math.floor(appended.updatedAt.getTime() / 1000),
+      });
     }
+    if (isEvent(event, UserDisabled) || isEvent(event, UserEnabled)) {
+      const user = this.users.get(event.data.id);
+      if (user) Object.assign(user, appended, { disabled: event.type === UserDisabled.type });
+    }
+    if (isEvent(event, SignedIn)) this.sessions.set(event.data.id, event.data);
+    if (isEvent(event, SignedOut)) this.sessions.delete(event.data.id);
     if (isEvent(event, UserDeleted)) this.users.delete(event.data.id);
-    if (isEvent(event, KeyIssued))
-      this.keys.set(event.data.id, { ...event.data, tenant, createdAt: appended.updatedAt });
+    if (isEvent(event, KeyIssued)) {
+      const expiresAt = event.data.expiresAt ? new Date(event.data.expiresAt) : null;
+      this.keys.set(event.data.id, { ...event.data, tenant, expiresAt, createdAt: appended.updatedAt });
+    }
     if (isEvent(event, KeyRevoked)) this.keys.delete(event.data.id);
   }
 
   /** All at once, as rows may have swapped what must be unique. Readers see the old ones or the new. Gives the lost keys. */
   async store(tx: Transaction): Promise<KeyRow[]> {
-    const stored = await tx.query<{ id: string; digest: string }>(
-      'DELETE FROM identity.keys WHERE tenant = $1 RETURNING id, digest',
+    const stored = await tx.query<Pick<KeyRow, 'id' | 'digest' | 'lastUsedAt'>>(
+      'DELETE FROM identity.keys WHERE tenant = $1 RETURNING id, digest, last_used_at AS "lastUsedAt"',
       [tx.tenant],
     );
-    const digests = new Map(stored.map(({ id, digest }) => [id, digest]));
-    const users = withoutClashes([...this.users.values()]);
+    const storedKeys = new Map(stored.map((key) => [key.id, key]));
+    // A token that changes nothing is no event. Where the row is lost, none from before the last change counts as newer.
+    const seen = await tx.query<Pick<UserRow, 'id' | 'claimsAt'>>(
+      'DELETE FROM identity.users WHERE tenant = $1 RETURNING id, claims_at AS "claimsAt"',
+      [tx.tenant],
+    );
+    const storedUsers = new Map(seen.map((user) => [user.id, user]));
+    const users = withoutClashes([...this.users.values()]).map((user) => ({ ...user, ...storedUsers.get(user.id) }));
     const keys = [...this.keys.values()]
       .filter(({ user }) => this.users.has(user))
-      .map((key) => ({ ...key, digest: digests.get(key.id) ?? lostDigest(key.id) }));
-    await tx.table(Users).delete({ tenant: tx.tenant });
+      .map((key) => ({ ...key, digest: lostDigest(key.id), lastUsedAt: null, ...storedKeys.get(key.id) }));
+    await keepSessions(tx, [...this.sessions.values()]);
     for (let first = 0; first < users.length; first += ROWS_AT_ONCE)
       await tx.table(Users).insert(users.slice(first, first + ROWS_AT_ONCE));
     for (let first = 0; first < keys.length; first += ROWS_AT_ONCE)

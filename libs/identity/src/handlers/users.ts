@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { ArrayOverlap, In, Raw } from 'typeorm';
 import {
@@ -17,6 +18,8 @@ import { Answers, Database, Handles, pageByCode, type Transaction } from '#platf
 import {
   currentUser,
   deleteUser,
+  disableUser,
+  enableUser,
   findDeletedUsers,
   findPeople,
   findUsers,
@@ -35,8 +38,9 @@ import {
 } from '../contract/index.js';
 import { Directory } from '../infra/directory.js';
 import { Keys, Users, type UserRow } from '../infra/entities.js';
+import { dropSessions } from '../infra/session-rows.js';
 
-function view({ tenant: _own, updatedAt, ...user }: UserRow): UserView {
+function view({ tenant: _own, claimsAt: _internal, updatedAt, ...user }: UserRow): UserView {
   return { ...user, updatedAt: updatedAt.toISOString() };
 }
 
@@ -46,16 +50,6 @@ async function requireIdentityFree(tx: Transaction, code: string, identity: Iden
     [tx.tenant, JSON.stringify(identity), code],
   );
   if (other) throw new RunledgerError('conflict', `The user "${other.code}" has this identity already`);
-}
-
-/** Called after the change, so that refusing rolls it back. */
-async function requireAnAdmin(tx: Transaction, before: UserRow | null): Promise<void> {
-  if (!before?.roles.includes('admin')) return;
-  const admins = await tx.query(`SELECT 1 FROM identity.users WHERE tenant = $1 AND 'admin' = ANY (roles) LIMIT 1`, [
-    tx.tenant,
-  ]);
-  if (admins.length === 0)
-    throw new RunledgerError('conflict', `"${before.code}" is the tenant's last admin; make another first`);
 }
 
 const USER_EVENTS = `(
@@ -88,8 +82,30 @@ export class UserHandlers {
       requireMatch(input.ifMatch, before?.version);
       if (identity) await requireIdentityFree(tx, code, identity);
       const user = { id: before?.id ?? randomUUID(), code, name, roles, email, identity };
-      const row = await this.directory.define(tx, stream, user);
-      await requireAnAdmin(tx, before);
+      const defined = await this.directory.define(tx, stream, user);
+      const row = await this.directory.setDisabled(tx, stream, defined, input.disabled ?? defined.disabled);
+      if (before && !isDeepStrictEqual(before.identity, identity)) await dropSessions(tx, { user: user.id, key: null });
+      await this.directory.requireAnAdmin(tx, before);
+      return view(row);
+    });
+  }
+
+  @Handles(disableUser)
+  disable(caller: Caller, { code }: ByCode): Promise<UserView> {
+    return this.setDisabled(caller, code, true);
+  }
+
+  @Handles(enableUser)
+  enable(caller: Caller, { code }: ByCode): Promise<UserView> {
+    return this.setDisabled(caller, code, false);
+  }
+
+  private setDisabled(caller: Caller, code: string, disabled: boolean): Promise<UserView> {
+    return this.db.inTenant(caller, async (tx) => {
+      const stream = await this.directory.open(tx);
+      const before = await this.directory.require(tx, code);
+      const row = await this.directory.setDisabled(tx, stream, before, disabled);
+      await this.directory.requireAnAdmin(tx, before);
       return view(row);
     });
   }
@@ -103,7 +119,8 @@ export class UserHandlers {
       await stream.append(UserDeleted, { id: user.id }, { user: user.id });
       await tx.table(Keys).delete({ tenant: tx.tenant, user: user.id });
       await tx.table(Users).delete({ tenant: tx.tenant, code });
-      await requireAnAdmin(tx, user);
+      await dropSessions(tx, { user: user.id });
+      await this.directory.requireAnAdmin(tx, user);
       return { deleted: true };
     });
   }
@@ -169,9 +186,9 @@ export class UserHandlers {
       addresses,
     });
     const where = [
-      { tenant, id: In(ids) },
+      { tenant, id: In(ids), disabled: false },
       ...(names.length > 0 ? [{ tenant, code: In(names) }] : []),
-      ...(roles.length > 0 ? [{ tenant, roles: ArrayOverlap(roles) }] : []),
+      ...(roles.length > 0 ? [{ tenant, roles: ArrayOverlap(roles), disabled: false }] : []),
       ...(addresses.length > 0 ? [{ tenant, email: byMail }] : []),
     ];
     const rows = await this.db.inTenant({ tenant }, (tx) => tx.table(Users).findBy(where));

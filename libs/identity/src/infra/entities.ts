@@ -1,6 +1,6 @@
 import { EntitySchema } from 'typeorm';
 import { CODED_COLUMNS, jsonColumn, type CodedRow } from '#platform';
-import type { Identity, IssuerFields, ProviderFields } from '../contract/index.js';
+import type { Identity, IssuerFields, ProviderFields, SignInFields } from '../contract/index.js';
 
 export interface UserRow extends CodedRow {
   id: string;
@@ -8,6 +8,9 @@ export interface UserRow extends CodedRow {
   email: string | null;
   roles: string[];
   identity: Identity | null;
+  disabled: boolean;
+  /** The `iat` of the newest token that the roles were taken from. */
+  claimsAt: number;
 }
 
 export const Users = new EntitySchema<UserRow>({
@@ -20,6 +23,8 @@ export const Users = new EntitySchema<UserRow>({
     email: jsonColumn(),
     roles: { type: 'text', array: true },
     identity: jsonColumn(),
+    disabled: { type: 'boolean' },
+    claimsAt: { name: 'claims_at', type: 'float8' },
   },
 });
 
@@ -30,6 +35,9 @@ export interface KeyRow {
   digest: string;
   name: string | null;
   createdAt: Date;
+  expiresAt: Date | null;
+  permissions: string[] | null;
+  lastUsedAt: Date | null;
 }
 
 export const Keys = new EntitySchema<KeyRow>({
@@ -42,6 +50,9 @@ export const Keys = new EntitySchema<KeyRow>({
     digest: { type: 'text' },
     name: jsonColumn(),
     createdAt: { name: 'created_at', type: 'timestamptz' },
+    expiresAt: { name: 'expires_at', type: 'timestamptz', nullable: true },
+    permissions: { type: 'text', array: true, nullable: true },
+    lastUsedAt: { name: 'last_used_at', type: 'timestamptz', nullable: true },
   },
 });
 
@@ -98,6 +109,23 @@ export const Issuers = new EntitySchema<IssuerRow>({
     algorithms: { type: 'text', array: true },
     speaksFor: jsonColumn('speaks_for'),
   },
+});
+
+/** `sealed` is the client's secret, or empty. */
+export type SignInRow = CodedRow & { fields: SignInFields; sealed: string };
+
+export const SignIns = new EntitySchema<SignInRow>({
+  name: 'sign_ins',
+  schema: 'identity',
+  columns: { ...CODED_COLUMNS, fields: jsonColumn(), sealed: { type: 'text' } },
+});
+
+export type OriginsRow = CodedRow & { origins: string[] };
+
+export const Origins = new EntitySchema<OriginsRow>({
+  name: 'origins',
+  schema: 'identity',
+  columns: { ...CODED_COLUMNS, origins: { type: 'text', array: true } },
 });
 
 /** `sealed` is empty with no key, and after a rebuild that found the key lost. */

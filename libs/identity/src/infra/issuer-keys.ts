@@ -15,7 +15,9 @@ const LARGEST_SET_BYTES = 64 * 1024;
 
 const KeySet = z.object({ keys: z.array(z.looseObject({})) });
 
-/** The keys of registered issuers. Putting an issuer again forgets those that were fetched for it. */
+export type KeySource = Pick<IssuerRow, 'tenant' | 'code' | 'version' | 'jwksUrl' | 'keys'>;
+
+/** The keys of registered issuers and sign-in providers. Putting an issuer again forgets those that were fetched for it. */
 @Injectable()
 export class IssuerKeys {
   private readonly sets = new LRUCache<string, JWTVerifyGetKey>({ max: 1000 });
@@ -23,8 +25,8 @@ export class IssuerKeys {
 
   constructor(private readonly outbound: OutboundClient) {}
 
-  of({ tenant, code, version, jwksUrl, keys }: IssuerRow): JWTVerifyGetKey {
-    const name = `${tenant} ${version} ${code}`;
+  of({ tenant, code, version, jwksUrl, keys }: KeySource): JWTVerifyGetKey {
+    const name = JSON.stringify([tenant, version, code, jwksUrl]);
     let set = this.sets.get(name);
     set ??= jwksUrl
       ? createRemoteJWKSet(new URL(jwksUrl), {

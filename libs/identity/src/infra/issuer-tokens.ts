@@ -5,17 +5,26 @@ import { messageOf, RunledgerError, type User } from '#kernel';
 import { Clock, Database, Settings, type Transaction } from '#platform';
 import { excerpt, Identity, tenantUri } from '../contract/index.js';
 import { Issuers, type IssuerRow } from './entities.js';
-import { IssuerKeys } from './issuer-keys.js';
+import { IssuerKeys, type KeySource } from './issuer-keys.js';
 
-const CLOCK_TOLERANCE_SECONDS = 5;
+export const CLOCK_TOLERANCE_SECONDS = 5;
 
 const refusal = (message: string): RunledgerError => new RunledgerError('unauthenticated', message);
+
+/** Of a credential that is or was real. Its holder must learn to get a new one, so this is never throttled. */
+export class Lapsed extends RunledgerError {
+  constructor(message: string) {
+    super('unauthenticated', message);
+  }
+}
+
+export const userDisabled = (): Lapsed => new Lapsed('The user is disabled');
 
 export function findIssuer(tx: Transaction, issuer: string): Promise<IssuerRow | null> {
   return tx.table(Issuers).findOneBy({ tenant: tx.tenant, issuer });
 }
 
-function claimsOf(token: string): JWTPayload | undefined {
+export function claimsOf(token: string): JWTPayload | undefined {
   try {
     return decodeJwt(token);
   } catch {
@@ -52,7 +61,9 @@ export class IssuerTokens {
       .filter((each) => typeof each === 'string' && each.startsWith(prefix));
     const tenant = audience?.slice(prefix.length) ?? '';
     if (!audience || others.length > 0 || !isUuid(tenant) || tenant !== tenant.toLowerCase())
-      throw refusal(`The token is expired or not for this installation. For the hub, its audience is ${prefix}{id}`);
+      throw refusal(
+        `The token is expired or not for this installation. Its audience must be ${prefix}{id}/api, or for the hub ${prefix}{id}`,
+      );
 
     const { iss } = claims;
     const issuer = typeof iss === 'string' && (await this.db.inTenant({ tenant }, (tx) => findIssuer(tx, iss)));
@@ -62,12 +73,13 @@ export class IssuerTokens {
       );
     const verified = await this.verify(token, issuer, audience);
     const [user] = await this.db.inTenant({ tenant }, (tx) =>
-      tx.query<User>(
-        `SELECT id, code, roles FROM identity.users WHERE tenant = $1 AND identity = ANY ($2)
+      tx.query<User & { disabled: boolean }>(
+        `SELECT id, code, roles, disabled FROM identity.users WHERE tenant = $1 AND identity = ANY ($2)
          ORDER BY array_position($2, identity)`,
         [tenant, identitiesIn(verified, issuer).map((identity) => JSON.stringify(identity))],
       ),
     );
+    if (user?.disabled) throw userDisabled();
     if (user) return { tenant, user };
     throw refusal(
       `No user has the identity ${excerpt(JSON.stringify({ issuer: issuer.issuer, subject: verified.sub }))}`,
@@ -75,7 +87,11 @@ export class IssuerTokens {
   }
 
   /** The claims of a token that this issuer signed for this audience, and that has not expired. */
-  async verify(token: string, issuer: IssuerRow, audience: string): Promise<JWTPayload> {
+  async verify(
+    token: string,
+    issuer: KeySource & Pick<IssuerRow, 'issuer' | 'algorithms'>,
+    audience: string,
+  ): Promise<JWTPayload> {
     const expected = {
       issuer: issuer.issuer,
       audience,
@@ -88,6 +104,8 @@ export class IssuerTokens {
       return (await jwtVerify(token, this.keys.of(issuer), expected)).payload;
     } catch (error) {
       if (error instanceof RunledgerError) throw error;
+      if (error instanceof errors.JWTExpired)
+        throw new Lapsed(`The token is refused: it has expired (${error.message})`);
       if (error instanceof errors.JWKSMultipleMatchingKeys)
         throw refusal('The token is refused: its issuer has several keys, and its "kid" does not say which');
       throw refusal(`The token is refused: ${excerpt(messageOf(error))}`);

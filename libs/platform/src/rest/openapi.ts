@@ -86,6 +86,16 @@ function describe(operation: RoutedOperation, stream: RoutedOperation | undefine
   };
 }
 
+const SECURITY_SCHEMES = {
+  bearer: { type: 'http', scheme: 'bearer', description: "A key, or an access token of the tenant's sign-in provider" },
+  session: {
+    type: 'apiKey',
+    in: 'cookie',
+    name: 'runledger_session',
+    description: 'Over HTTPS its name begins with `__Host-`. All but GET also need the header `X-CSRF-Token`',
+  },
+};
+
 export function openApiDocument(operations: RoutedOperation[]): object {
   const components = new Components();
   const paths: Record<string, Record<string, object>> = {};
@@ -96,12 +106,12 @@ export function openApiDocument(operations: RoutedOperation[]): object {
   return {
     openapi: '3.1.0',
     info: { title: 'Runledger', version: '1', license: { name: 'MIT', identifier: 'MIT' } },
-    security: [{ bearer: [] }],
+    security: [{ bearer: [] }, { session: [] }],
     // Contexts load from the ground up, and a reader wants runs first.
     tags: distinct(operations.map(tagOf))
       .reverse()
       .map((name) => ({ name })),
     paths,
-    components: { schemas: components.schemas, securitySchemes: { bearer: { type: 'http', scheme: 'bearer' } } },
+    components: { schemas: components.schemas, securitySchemes: SECURITY_SCHEMES },
   };
 }

@@ -30,7 +30,7 @@ type Start = Partial<Pick<RunStarted, 'data'>>;
 async function startOfOwn(tx: Transaction, caller: Caller, id: string): Promise<Start | undefined> {
   const [start] = isUuid(id) ? (await readEvents(tx, id, 0, 1)).map(toEvent) : [];
   if (start?.type !== 'RunStarted' || start.actor !== caller.user.id) return undefined;
-  return caller.credential === 'key' || start.facts.via === 'hub' ? start : undefined;
+  return caller.credential !== 'issuer-token' || start.facts.via === 'hub' ? start : undefined;
 }
 
 /** A synchronous caller takes any 200 for an answer, so all else is an error. */

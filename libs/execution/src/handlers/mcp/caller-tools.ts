@@ -33,7 +33,8 @@ export class CallerTools {
   ) {}
 
   async list(cursor: string | undefined): Promise<ListToolsResult> {
-    if (!permits(this.caller, startRun.permission)) return { tools: [SEARCH_TOOL] };
+    if (![startRun, listAgents].every(({ permission }) => permits(this.caller, permission)))
+      return { tools: [SEARCH_TOOL] };
     const { agents, next } = await this.page(cursor);
     return { tools: [...(cursor ? [] : [SEARCH_TOOL, RUN_TOOL]), ...agents.map(toolOf)], nextCursor: next };
   }
