@@ -1,0 +1,87 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Workflow, WorkflowSummary } from '#contract/workflows';
+import { LIMITS, type Page } from '#kernel';
+import { CommandError, type ApiClient } from '../api-client.js';
+import { keyOf, KINDS, read, type Definition, type Kind } from './kinds.js';
+
+/** A tenant's request rate frees a request within this. */
+const LONGEST_PAUSE_SECONDS = 60;
+const MOST_PAUSES = 10;
+
+export type Stored = Definition & { version: number };
+type Listed = Pick<WorkflowSummary, 'code' | 'version'> & { builtIn?: boolean };
+
+const pathOf = ({ kind, code }: Pick<Definition, 'kind' | 'code'>): string => `/v1/${kind}/${encodeURIComponent(code)}`;
+
+/** Gives undefined for a refusal with this status. */
+export const unless =
+  (status: number) =>
+  (error: unknown): undefined => {
+    if (error instanceof CommandError && error.problem?.status === status) return undefined;
+    throw error;
+  };
+
+/** The definitions in force in the key's tenant. */
+export class Tenant {
+  constructor(private readonly api: ApiClient) {}
+
+  /** By `keyOf`, without what is built in or only a draft. */
+  async definitions(): Promise<Map<string, Stored>> {
+    const all = new Map<string, Stored>();
+    for (const kind of KINDS) {
+      for (const item of await this.list<Listed>(kind)) {
+        const stored = await this.whole(kind, item);
+        if (stored) all.set(keyOf(stored), stored);
+      }
+    }
+    return all;
+  }
+
+  async list<Item>(route: string): Promise<Item[]> {
+    const items: Item[] = [];
+    for (let after = ''; ;) {
+      const page = await this.call<Page<Item>>('GET', `/v1/${route}?limit=${LIMITS.pageSize}${after}`);
+      items.push(...page.items);
+      if (page.next === null) return items;
+      after = `&after=${encodeURIComponent(page.next)}`;
+    }
+  }
+
+  async hub(): Promise<string | undefined> {
+    return (await this.call<{ url: string }>('GET', '/v1/connections/hub').catch(unless(404)))?.url;
+  }
+
+  /** Only if the tenant still has what it had: this version, or nothing. */
+  async put(definition: Definition, version: number | undefined): Promise<void> {
+    const path = pathOf(definition);
+    // If-Match cannot ask for absence, so a last look must do.
+    if (version === undefined && (await this.call<Listed>('GET', path).catch(unless(404)))?.version)
+      throw new CommandError('Somebody has made it in the meantime');
+    await this.call('PUT', path, definition.content, version);
+  }
+
+  async remove(stored: Stored): Promise<void> {
+    await this.call('DELETE', pathOf(stored), undefined, stored.version);
+  }
+
+  private async whole(kind: Kind, item: Listed): Promise<Stored | undefined> {
+    const { code, version, builtIn } = item;
+    if (builtIn || version === null) return undefined;
+    if (kind !== 'workflows') return { kind, code, version, content: read(kind, code, item).content };
+    const workflow = await this.call<Workflow>('GET', pathOf({ kind, code })).catch(unless(404));
+    return workflow && { kind, code, version: workflow.revision, content: workflow.definition };
+  }
+
+  private async call<Answer>(method: string, path: string, body?: unknown, version?: number): Promise<Answer> {
+    const headers = version === undefined ? undefined : { 'if-match': `"${version}"` };
+    for (let pauses = 0; ; pauses++) {
+      try {
+        return await this.api.call<Answer>(method, path, body, headers);
+      } catch (error) {
+        const seconds = error instanceof CommandError && error.problem?.status === 429 && error.retryAfterSeconds;
+        if (!seconds || seconds > LONGEST_PAUSE_SECONDS || pauses === MOST_PAUSES) throw error;
+        await delay(seconds * 1000);
+      }
+    }
+  }
+}
