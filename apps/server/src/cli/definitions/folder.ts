@@ -33,6 +33,7 @@ function readOne(root: string, file: string, kind: Kind): Filed {
   if (statSync(path).size > FILE_BYTES)
     throw new RunledgerError('too-large', `The file is larger than ${FILE_BYTES} bytes`);
   const text = utf8Text(readFileSync(path), 'The file');
+  if (!text.trim()) throw new RunledgerError('malformed', 'The file is empty');
   const isXml = kind === 'workflows' && text.trimStart().startsWith('<');
   const value = isXml ? text : parseJson(text, 'The file');
 

@@ -42,7 +42,7 @@ function fieldsOf(value: unknown, code: string): Record<string, unknown> {
 function reading(fields: object, needs: Need[] = [], warnings: Finding[] = []): Reading {
   const isSet = ([name, value]: [string, unknown]): boolean =>
     name !== 'code' && name !== 'ifMatch' && value !== null && value !== undefined;
-  const content = Object.fromEntries(Object.entries(fields).filter(isSet)) as JsonObject;
+  const content = Object.fromEntries<Json>(Object.entries(fields).filter(isSet));
   return { content, inspect: () => ({ errors: [], warnings, needs }) };
 }
 
@@ -61,7 +61,7 @@ export function read(kind: Kind, code: string, value: unknown): Reading {
       return reading(source, named('user', source.readers === 'everyone' ? [] : source.readers?.users));
     }
     case 'blueprints': {
-      const given = putBlueprint.http.foreign?.recognises(value) ? { liferay: value as Json } : value;
+      const given = putBlueprint.http.foreign.recognises(value) ? { liferay: value as Json } : value;
       const input = parseOrRefuse(putBlueprint.input, fieldsOf(given, code));
       const { warnings, ...fields } =
         input.liferay === undefined ? { ...input, warnings: [] } : importBlueprint(code, input.liferay);
