@@ -26,7 +26,7 @@ export class HeldRequests implements OnModuleInit {
   private watch(request: FastifyRequest, { raw }: FastifyReply): void {
     const timer = setInterval(() => {
       // The dispatcher watches subscriptions.
-      if (request.method === 'GET' && raw.headersSent) return clearInterval(timer);
+      if (request.method === 'GET' && raw.headersSent) return;
       this.credentials.identify(request).catch((error: unknown) => {
         if (!(error instanceof RunledgerError) || STATUS_OF[error.code] >= 500) return;
         clearInterval(timer);
