@@ -1,7 +1,7 @@
 import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { RunledgerError } from '#kernel';
 import { Database, isUnavailable, Log, Settings } from '#platform';
-import { nextTimeOf } from '../../domain/triggers/schedule.js';
+import { nextTimeOf } from '../../infra/triggers/schedule.js';
 import { Lanes } from '../../infra/triggers/lanes.js';
 import { moveOn, postpone, triggers } from '../../infra/triggers/trigger-rows.js';
 import { TriggerRuns } from './trigger-runs.js';

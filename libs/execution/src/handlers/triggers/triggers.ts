@@ -38,7 +38,7 @@ import {
   type TriggerDefinition,
 } from '../../contract/index.js';
 import { requireFittingInput } from '../../domain/admission.js';
-import { nextTimeOf, requireSound } from '../../domain/triggers/schedule.js';
+import { nextTimeOf, requireSound } from '../../infra/triggers/schedule.js';
 import { sampleInput } from '../../domain/triggers/trigger-input.js';
 import { RunStarter } from '../../infra/run-starter.js';
 import { SigningSecrets } from '../../infra/triggers/signing-secrets.js';
