@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { parse, serialize } from 'cookie';
 import { RunledgerError, type Presented } from '#kernel';
 import { Clock, Settings } from '#platform';
-import { foreignOrigin } from '../../domain/browser.js';
+import { foreignOrigin } from '../../infra/browser.js';
 import type { Checks } from '../../infra/oidc-client.js';
 import { Vault } from '../../infra/vault.js';
 

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { RunledgerError, type Caller, type InputOf, type Presented, type Principal, type Scope } from '#kernel';
 import { Batcher, CodedThings, Database, Handles, Ledger, Rebuilds, Settings, type Rebuild } from '#platform';
 import { excerpt, getOrigins, OriginsSet, putOrigins, type BrowserOrigins } from '../../contract/index.js';
-import { foreignOrigin } from '../../domain/browser.js';
+import { foreignOrigin } from '../../infra/browser.js';
 import { Origins } from '../../infra/entities.js';
 
 const lists = new CodedThings('origins', Origins);

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { authorise, Code, invalid, notFound, parseOrRefuse, RunledgerError, type Caller } from '#kernel';
 import { Database, Dispatcher, Questions, Settings, Standings } from '#platform';
 import { tenantNamed, type Session } from '../../contract/index.js';
-import { ownAddress } from '../../domain/browser.js';
+import { ownAddress } from '../../infra/browser.js';
 import type { SignInRow } from '../../infra/entities.js';
 import { OidcClient } from '../../infra/oidc-client.js';
 import { Credentials } from '../credentials.js';

@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { overLimit, RunledgerError, type Presented } from '#kernel';
 import { Database, Log, Settings } from '#platform';
-import { clientOf } from '../../domain/browser.js';
+import { clientOf } from '../../infra/browser.js';
 import { Lapsed } from '../../infra/issuer-tokens.js';
 
 /** Counts failures by address, across processes. Only failures are refused, so nobody can lock out those who share their address. */
