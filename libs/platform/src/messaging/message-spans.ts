@@ -38,6 +38,11 @@ export function sending(system: string, messages: Message[], work: () => Promise
   return spanning(system, notable, work);
 }
 
-export function processing(system: string, consumer: string, messages: Message[], work: () => Promise<void>) {
+export function processing(
+  system: string,
+  consumer: string,
+  messages: Message[],
+  work: () => Promise<void>,
+): Promise<void> {
   return tracing.on ? spanning(system, messages, work, consumer) : work();
 }

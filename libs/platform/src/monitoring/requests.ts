@@ -50,7 +50,10 @@ export class Requests {
       const visit: Visit = { request: identify(request, response) };
       withVisit(request.headers, visit);
       response.on('close', () => this.ended(visit, request, response, performance.now() - began));
-      if (!tracing.on || PROBES.has(request.url ?? '')) return app.routing(request, response);
+      if (!tracing.on || PROBES.has(request.url ?? '')) {
+        app.routing(request, response);
+        return;
+      }
 
       const caller = propagation.extract(ROOT_CONTEXT, { traceparent: request.headers.traceparent });
       visit.span = tracer.startSpan(request.method ?? '', { kind: SpanKind.SERVER }, caller);
