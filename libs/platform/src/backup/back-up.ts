@@ -8,7 +8,7 @@ import { prepareReading, readRows } from './table-rows.js';
 
 export type Backup = Manifest & Totals;
 
-async function manifestOf(sql: Sql, tables: Table[]): Promise<Manifest> {
+export async function manifestOf(sql: Sql, tables: Table[]): Promise<Manifest> {
   const [{ now, keyCheck }] = (await sql('SELECT now(), key_check AS "keyCheck" FROM platform.installation')) as [
     { now: Date; keyCheck: string | null },
   ];
@@ -27,7 +27,8 @@ async function* batchesOf(sql: Sql, tables: Table[]): AsyncGenerator<Batch> {
   for (const table of tables) for await (const lines of readRows(sql, table)) yield { table: table.name, lines };
 }
 
-async function writeSnapshot(sql: Sql, path: string): Promise<Backup> {
+/** Leaves a read-only transaction open, and gives the tables as it sees them. */
+export async function beginSnapshot(sql: Sql): Promise<Table[]> {
   if (!(await hasSchema(sql))) throw new Error('this database holds no installation of Runledger');
   const tables = await tablesOf(sql);
   // Row-level security would hide rows without a word, and the backup would look whole.
@@ -40,7 +41,11 @@ async function writeSnapshot(sql: Sql, path: string): Promise<Backup> {
   await fixTextForms(sql);
   // Before the snapshot begins, so that no migration changes a table under it.
   await sql(`LOCK TABLE platform.migrations, ${tables.map(({ name }) => name).join(', ')} IN ACCESS SHARE MODE`);
-  const current = await tablesOf(sql);
+  return tablesOf(sql);
+}
+
+async function writeSnapshot(sql: Sql, path: string): Promise<Backup> {
+  const current = await beginSnapshot(sql);
   const manifest = await manifestOf(sql, current);
   const totals = await writeBackupFile(path, manifest, batchesOf(sql, current));
   return { ...manifest, ...totals };

@@ -5,17 +5,18 @@ import { rename, rm } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip, createGzip } from 'node:zlib';
 import { z } from 'zod';
-import { messageOf } from '#kernel';
+import { Code, messageOf } from '#kernel';
 import { StartupError } from '../settings/settings.js';
 import { BATCH_BYTES } from './table-rows.js';
 
 export const FORMAT = { format: 'runledger-backup', version: 1 } as const;
+export const TENANT_FORMAT = 'runledger-tenant' as const;
 const MANIFEST_BYTES = 1024 * 1024;
 /** The most that PostgreSQL takes as one `jsonb`, and far more than any row that Runledger writes. */
 const ROW_BYTES = 255 * 1024 * 1024;
 const NEWLINE = 10;
 
-const Format = z.object({ format: z.literal(FORMAT.format), version: z.int() });
+const Format = z.object({ format: z.literal([FORMAT.format, TENANT_FORMAT]), version: z.int() });
 const Manifest = Format.extend({
   /** The moment of the snapshot. */
   takenAt: z.iso.datetime(),
@@ -24,6 +25,8 @@ const Manifest = Format.extend({
   /** The columns of each, in the order of its rows' values. */
   tables: z.record(z.string(), z.array(z.string())),
   sequences: z.record(z.string(), z.string().regex(/^-?\d+$/)),
+  /** Of a file that holds one tenant. The salt is its passphrase's. */
+  tenant: z.object({ id: z.uuidv4().lowercase(), code: Code, salt: z.string() }).optional(),
 });
 export type Manifest = z.infer<typeof Manifest>;
 
@@ -108,7 +111,7 @@ function refusal(path: string, verdict: string, error: unknown): StartupError {
   return new StartupError(`${path} ${isSystemError(error) ? 'cannot be read' : verdict}: ${messageOf(error)}`);
 }
 
-export async function readManifest(path: string): Promise<Manifest> {
+export async function readManifest(path: string, maker = 'runledger backup'): Promise<Manifest> {
   try {
     for await (const line of linesOf(path)) {
       const { version } = parsed(Format, line, 'it begins with no manifest');
@@ -118,7 +121,7 @@ export async function readManifest(path: string): Promise<Manifest> {
     }
     throw new Error('it is empty');
   } catch (error) {
-    throw refusal(path, 'is not a whole file of `runledger backup`, still in its gzip', error);
+    throw refusal(path, `is not a whole file of \`${maker}\`, still in its gzip`, error);
   }
 }
 

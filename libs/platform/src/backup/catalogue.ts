@@ -7,7 +7,11 @@ export interface Table {
   columns: { name: string; type: string }[];
   /** Whether row-level security lets this login see every row. */
   whole: boolean;
+  /** Whether an insert fires a trigger. */
+  triggered: boolean;
 }
+
+export const hasColumn = ({ columns }: Table, name: string): boolean => columns.some((column) => column.name === name);
 
 const OWN_SCHEMAS = `SELECT oid FROM pg_namespace, aclexplode(nspacl) WHERE grantee = to_regrole('${APP_ROLE}') AND nspname <> 'public'`;
 
@@ -33,7 +37,8 @@ export function tablesOf(sql: Sql): Promise<Table[]> {
         WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped AND attgenerated = '') AS columns,
       has_table_privilege(c.oid, 'SELECT') AND (NOT row_security_active(c.oid) OR EXISTS (
         SELECT FROM pg_policy, unnest(polroles) AS role WHERE polrelid = c.oid AND polname = 'owner' AND pg_has_role(role, 'USAGE')
-      )) AS whole
+      )) AS whole,
+      EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal AND tgtype & 4 > 0) AS triggered
     FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
     WHERE relkind = 'r' AND n.oid IN (${OWN_SCHEMAS}) AND (nspname, relname) <> ('platform', 'migrations')
     ORDER BY c.oid`);

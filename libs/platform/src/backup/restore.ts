@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { migrate, type MigrationPlan, type Sql } from '../database/migrate.js';
 import { StartupError } from '../settings/settings.js';
 import type { Backup } from './back-up.js';
-import { checkBackupFile, readBatches, readManifest, type Manifest } from './backup-file.js';
+import { checkBackupFile, readBatches, readManifest, TENANT_FORMAT, type Manifest } from './backup-file.js';
 import { fixTextForms, hasSchema, tablesOf, type Table } from './catalogue.js';
 import { keyCheckOf } from './key-check.js';
 import { writeRows } from './table-rows.js';
@@ -10,6 +10,8 @@ import { writeRows } from './table-rows.js';
 /** Reads the whole file, and refuses one that this release could not restore. */
 export async function checkBackup(path: string, known: MigrationPlan['migrations']): Promise<Backup> {
   const manifest = await readManifest(path);
+  if (manifest.format === TENANT_FORMAT)
+    throw new StartupError(`${path} holds one tenant; load it with \`runledger tenants import\``);
   const unknown = manifest.migrations.find((name) => !known.some((migration) => migration.name === name));
   if (unknown) throw new StartupError(`${path} is of a later release of Runledger (migration ${unknown})`);
   return { ...manifest, ...(await checkBackupFile(path)) };
@@ -37,7 +39,7 @@ export function requireSecretKey(
 }
 
 /** The database's tables, with their columns in the file's order. No name from the file ever enters a statement. */
-function matched(path: string, manifest: Manifest, tables: Table[]): Map<string, Table> {
+export function matched(path: string, manifest: Manifest, tables: Table[]): Map<string, Table> {
   const names = new Set([...Object.keys(manifest.tables), ...tables.map(({ name }) => name)]);
   return new Map(
     [...names].map((name) => {

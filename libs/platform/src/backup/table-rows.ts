@@ -1,4 +1,5 @@
 // A row travels as a line: a JSON array of its columns in PostgreSQL's text forms. COPY refuses tables with row-level security.
+import pg from 'pg';
 import type { Sql } from '../database/migrate.js';
 import type { Table } from './catalogue.js';
 
@@ -19,9 +20,10 @@ export async function prepareReading(sql: Sql): Promise<void> {
     END $body$`);
 }
 
-export async function* readRows(sql: Sql, { name, columns }: Table): AsyncGenerator<string[]> {
+export async function* readRows(sql: Sql, { name, columns }: Table, tenant?: string): AsyncGenerator<string[]> {
   const texts = columns.map((column) => `${column.name}::${column.type}::text`).join(', ');
-  await sql(`DECLARE source NO SCROLL CURSOR FOR SELECT to_json(ARRAY[${texts}])::text FROM ONLY ${name}`);
+  const filter = tenant === undefined ? '' : `WHERE tenant = ${pg.escapeLiteral(tenant)}`;
+  await sql(`DECLARE source NO SCROLL CURSOR FOR SELECT to_json(ARRAY[${texts}])::text FROM ONLY ${name} ${filter}`);
   for (;;) {
     const rows = await sql<{ line: string }>(`SELECT line FROM pg_temp.next_lines('source', ${BATCH_BYTES})`);
     if (rows.length === 0) break;

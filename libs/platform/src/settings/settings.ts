@@ -147,7 +147,7 @@ export function parseEnvironment(variables: Record<string, string>): Environment
 /** The first seals and signs. The other is only accepted, while a rotation lasts. */
 export type SecretKeys = readonly [string, ...string[]];
 
-export function secretKeysOf(env: Environment, keys: Settings['keys']): SecretKeys {
+export function secretKeysOf(env: Environment, keys: Omit<Settings['keys'], 'operator'>): SecretKeys {
   const previous = env.RUNLEDGER_PREVIOUS_SECRET_KEY ?? keys.previous;
   return previous === undefined ? [keys.secret] : [keys.secret, previous];
 }

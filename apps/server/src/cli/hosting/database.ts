@@ -1,0 +1,49 @@
+import { Database, DataDirectory, Log, migrate, Owner, Sealer, startEmbeddedDatabase } from '#platform';
+import { parseEnvironment, readVariables, secretKeysOf, type Environment } from '#platform/settings';
+import { migrationPlan } from '../../start-server.js';
+
+export interface Site {
+  env: Environment;
+  db: Database;
+  owner: Owner;
+  /** Of the embedded database. */
+  folder: DataDirectory | undefined;
+}
+
+async function lend<T>(
+  env: Environment,
+  url: string,
+  folder: Site['folder'],
+  work: (site: Site) => Promise<T>,
+): Promise<T> {
+  const log = new Log(env.RUNLEDGER_LOG_LEVEL);
+  const db = await Database.open(url, folder !== undefined, [], log);
+  try {
+    const plan = await migrationPlan(env, url, db);
+    await migrate(plan);
+    return await Owner.lend(plan, db, log, (owner) => work({ env, db, owner, folder }));
+  } finally {
+    await db.close();
+  }
+}
+
+/** Migrates the database that `serve` would use, and lends it out. No context starts, so this needs no secret key. */
+export async function withDatabase<T>(work: (site: Site) => Promise<T>): Promise<T> {
+  const env = parseEnvironment(readVariables());
+  if (env.DATABASE_URL) return lend(env, env.DATABASE_URL, undefined, work);
+  DataDirectory.requireDatabase(env.RUNLEDGER_DATA_DIR);
+  const folder = DataDirectory.open(env.RUNLEDGER_DATA_DIR, '; stop it for the time of this command');
+  try {
+    const embedded = await startEmbeddedDatabase(folder.databasePath);
+    return await lend(env, embedded.url, folder, work).finally(() => embedded.stop());
+  } finally {
+    folder.close();
+  }
+}
+
+/** With the installation's keys, or not at all. */
+export async function ownSealer({ env, db, folder }: Site): Promise<Sealer> {
+  const sealer = new Sealer(secretKeysOf(env, folder?.keys(env) ?? { secret: env.RUNLEDGER_SECRET_KEY ?? '' }));
+  await sealer.admit(db);
+  return sealer;
+}
