@@ -2,6 +2,7 @@
 import { randomBytes, scryptSync } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
+import { messageOf } from '#kernel';
 import type { Sql } from '../database/migrate.js';
 import { StartupError } from '../settings/settings.js';
 import { beginSnapshot, manifestOf } from './back-up.js';
@@ -150,7 +151,12 @@ export async function loadTenantFile(
         if (!other.triggered) await sql(`DELETE FROM ${other.name} WHERE tenant = $1`, [id]);
       cleared = true;
     }
-    await writeRows(sql, table, await Promise.all(lines.map((line) => checked(table, line))));
+    try {
+      await writeRows(sql, table, await Promise.all(lines.map((line) => checked(table, line))));
+    } catch (error) {
+      if (error instanceof StartupError) throw error;
+      throw new StartupError(`${path}: its rows of ${name} cannot be loaded: ${messageOf(error)}`);
+    }
     count += lines.length;
   }
   for (const table of tables.values()) await raiseSequences(sql, path, table, id);
