@@ -2,7 +2,7 @@ import { DataSource, type QueryRunner } from 'typeorm';
 import { messageOf } from '#kernel';
 import { Clock } from '../database/clock.js';
 import type { Database } from '../database/database.js';
-import type { MigrationPlan, Sql } from '../database/migrate.js';
+import { migrate, type MigrationPlan, type Sql } from '../database/migrate.js';
 import { Transaction } from '../database/transaction.js';
 import { Ledger, type OpenStream } from '../ledger/ledger.js';
 import type { Log } from '../log.js';
@@ -20,16 +20,14 @@ export class Owner {
     private readonly ledger: Ledger,
   ) {}
 
-  static async lend<T>(
-    { url, setting }: Pick<MigrationPlan, 'url' | 'setting'>,
-    db: Database,
-    log: Log,
-    work: (owner: Owner) => Promise<T>,
-  ): Promise<T> {
+  /** Migrates first. It closes `db`, since the embedded database has room for one session at a time. */
+  static async lend<T>(plan: MigrationPlan, db: Database, log: Log, work: (owner: Owner) => Promise<T>): Promise<T> {
+    const { url, setting } = plan;
     const source = new DataSource({ type: 'postgres', url, poolSize: 1, installExtensions: false });
     try {
       const clock = new Clock(db);
-      await clock.synchronise();
+      await clock.synchronise().finally(() => db.close());
+      await migrate(plan);
       // The events of these commands have no topic.
       const ledger = new Ledger(new Outbox(db, new InProcessTransport(), log), clock);
       return await work(new Owner((await source.initialize()).createQueryRunner(), ledger));
@@ -38,6 +36,10 @@ export class Owner {
     } finally {
       if (source.isInitialized) await source.destroy();
     }
+  }
+
+  call<Row>(name: `${string}.${string}`, parameters: unknown[] = []): Promise<Row[]> {
+    return this.sql(`SELECT * FROM ${name}(${parameters.map((_, index) => `$${index + 1}`).join(', ')})`, parameters);
   }
 
   /** With no time-out. */

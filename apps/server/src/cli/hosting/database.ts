@@ -1,10 +1,9 @@
-import { Database, DataDirectory, Log, migrate, Owner, Sealer, startEmbeddedDatabase } from '#platform';
+import { Database, DataDirectory, Log, Owner, Sealer, startEmbeddedDatabase } from '#platform';
 import { parseEnvironment, readVariables, secretKeysOf, type Environment } from '#platform/settings';
 import { migrationPlan } from '../../start-server.js';
 
 export interface Site {
   env: Environment;
-  db: Database;
   owner: Owner;
   /** Of the embedded database. */
   folder: DataDirectory | undefined;
@@ -18,13 +17,7 @@ async function lend<T>(
 ): Promise<T> {
   const log = new Log(env.RUNLEDGER_LOG_LEVEL);
   const db = await Database.open(url, folder !== undefined, [], log);
-  try {
-    const plan = await migrationPlan(env, url, db);
-    await migrate(plan);
-    return await Owner.lend(plan, db, log, (owner) => work({ env, db, owner, folder }));
-  } finally {
-    await db.close();
-  }
+  return Owner.lend(await migrationPlan(env, url, db), db, log, (owner) => work({ env, owner, folder }));
 }
 
 /** Migrates the database that `serve` would use, and lends it out. No context starts, so this needs no secret key. */
@@ -42,8 +35,8 @@ export async function withDatabase<T>(work: (site: Site) => Promise<T>): Promise
 }
 
 /** With the installation's keys, or not at all. */
-export async function ownSealer({ env, db, folder }: Site): Promise<Sealer> {
+export async function ownSealer({ env, owner, folder }: Site): Promise<Sealer> {
   const sealer = new Sealer(secretKeysOf(env, folder?.keys(env) ?? { secret: env.RUNLEDGER_SECRET_KEY ?? '' }));
-  await sealer.admit(db);
+  await sealer.admit(owner);
   return sealer;
 }

@@ -14,7 +14,6 @@ import {
   loadTenantFile,
   openTenantFile,
   PASSPHRASE_SETTING,
-  suspendedTenants,
   writeTenantFile,
   type Owner,
 } from '#platform';
@@ -41,11 +40,12 @@ export async function exportTenant(code: string, file: string, options: Output):
   const phrase = passphrase();
   if (existsSync(file)) throw new StartupError(`${file} exists already, and an export replaces no file`);
   await withDatabase(async (site) => {
-    const { owner, db } = site;
+    const { owner } = site;
     const own = await ownSealer(site);
     const id = await idOf(owner, code);
     if (!id) throw new StartupError(`There is no tenant "${code}"`);
-    const suspended = (await suspendedTenants(db)).includes(id);
+    const suspended =
+      (await owner.sql('SELECT FROM platform.standings WHERE tenant = $1 AND suspended', [id])).length > 0;
     // First, so that no file exists of which the ledger knows nothing.
     await owner.transaction(async () => (await owner.stream(id, MOVES_STREAM)).append(TenantExported, {}));
     const written = await writeTenantFile(owner.sql, file, { id, code }, { own, passphrase: phrase });

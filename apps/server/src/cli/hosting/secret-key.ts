@@ -91,12 +91,10 @@ export function rotate(options: Output): Promise<number> {
 }
 
 /** A process that runs has the key, so it is not lost; and it would go on sealing with it. */
-async function requireNoServer({ db, owner }: Site): Promise<void> {
-  if (db.embedded) return;
-  const [own] = await db.call<{ pg_backend_pid: number }>('pg_catalog.pg_backend_pid');
+async function requireNoServer({ folder, owner }: Site): Promise<void> {
+  if (folder) return;
   const others = await owner.sql(
-    `SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'runledger' AND pid <> $1`,
-    [own?.pg_backend_pid],
+    `SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'runledger'`,
   );
   if (others.length > 0)
     throw new StartupError('A Runledger process is running, and still has the key. Rotate with that, or stop it first');

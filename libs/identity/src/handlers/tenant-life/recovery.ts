@@ -22,6 +22,7 @@ export class AdminRecovery {
       const stream = await this.directory.open(tx);
       const before = await tx.table(Users).findOneBy({ tenant, code });
       const { id = randomUUID(), name = 'Administrator', roles = [], email = null, identity = null } = before ?? {};
+      if (before) await this.directory.setDisabled(tx, stream, before, false);
       if (!before?.roles.includes('admin'))
         await this.directory.define(tx, stream, { id, code, name, roles: [...roles, 'admin'], email, identity });
       const issued = await this.directory.issueKey(tx, stream, id, 'Recovered by the operator');
