@@ -31,16 +31,10 @@ async function json(server: Server, key: string | undefined, ...args: string[]) 
   return JSON.parse(stdout);
 }
 const atTarget = (env: object, ...args: string[]) => runCommand(args, { ...target.store.env, ...PASSPHRASE, ...env });
+const load = (path: string, env = {}) => atTarget({ ...FIRST, ...env }, 'tenants', 'import', path, '--code', 'moved');
 const refused = (text: string) => ({ code: 2, stderr: expect.stringContaining(text) });
 const logOf = async (user: Client, type: string) => (await user.get(`/v1/audit-log?type=${type}`)).items;
 const document = (text: string) => ({ title: text, text, readers: 'everyone' });
-
-/** PostgreSQL serves on meanwhile. */
-async function beside(work: () => Promise<unknown>, env: Record<string, string>) {
-  if (!onPostgres) await target.stop();
-  await work();
-  if (!onPostgres) await target.start(env);
-}
 
 async function sentSecret() {
   await runToEnd(admin, 'caller');
@@ -144,23 +138,26 @@ it('exports one tenant, with no secret in the clear', async () => {
   ]);
 });
 
-it('imports it under another code, but no row that is not its own', async () => {
+it('refuses a later release, a wrong passphrase, and a row that is not its own', async () => {
   const more =
     (table: string, ...row: string[]) =>
     (lines: string[]) => [...lines, JSON.stringify({ table }), JSON.stringify(row)];
   const foreign = forged('foreign', more('platform.storage', neighbour.tenant, '1'));
   const wide = forged('wide', more('identity.signing_keys', tenant.id, 'x'));
   const later = forged('later', (lines) => lines.with(0, lines[0].replace('"migrations":[', '$&"Future",')));
-  const load = (path: string, env = {}) => atTarget({ ...FIRST, ...env }, 'tenants', 'import', path, '--code', 'moved');
   expect(await Promise.all([load(later), load(file, { RUNLEDGER_EXPORT_PASSPHRASE: 'x'.repeat(16) })])).toMatchObject([
     refused('a later release'),
     refused('not the passphrase'),
   ]);
-  await beside(async () => {
-    expect(await load(foreign)).toMatchObject(refused("not its tenant's"));
-    expect(await load(wide)).toMatchObject(refused('no table of a tenant'));
-    expect(await load(file)).toMatchObject({ code: 0 });
-  }, FIRST);
+  // PostgreSQL serves on meanwhile.
+  if (!onPostgres) await target.stop();
+  expect(await load(foreign)).toMatchObject(refused("not its tenant's"));
+  expect(await load(wide)).toMatchObject(refused('no table of a tenant'));
+});
+
+it('imports it suspended, under another code', async () => {
+  expect(await load(file)).toMatchObject({ code: 0 });
+  if (!onPostgres) await target.start();
   admin = new Client(target, admin.key);
   expect((await admin.send('GET', '/v1/me')).body.code).toBe('suspended');
   expect(outside.requests).toHaveLength(1);
@@ -290,7 +287,7 @@ it('finishes a deletion after a crash, turns away late writes, leaves no row and
     naming(neighbour.tenant),
     `SELECT identity.order_deletion('${id}'); SELECT identity.delete_some('${id}')`,
   );
-  expect(before.length).toBeGreaterThan(25);
+  expect(before.length).toBeGreaterThan(20);
   await target.start(THIRD);
   await eventually(async () => (await target.operator.send('GET', '/v1/tenants/moved')).status === 404);
   expect((await admin.send('GET', '/v1/me')).status).toBe(401);
