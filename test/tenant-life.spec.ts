@@ -21,7 +21,7 @@ let outside: StandIn;
 let [source, target]: Server[] = [];
 let admin: Client;
 let neighbour: Admin;
-let [tenant, done, calling]: any[] = [];
+let [tenant, done, calling, keyOfCall]: any[] = [];
 
 const cli = (server: Server, key: string | undefined, ...args: string[]) =>
   runCommand(args, { RUNLEDGER_URL: server.url, RUNLEDGER_KEY: key ?? '' });
@@ -121,6 +121,7 @@ it('exports one tenant, with no secret in the clear', async () => {
   outside.will(neverAnswers);
   calling = await startRun(admin, 'caller');
   await eventually(() => outside.requests.length === 1);
+  keyOfCall = outside.requests[0].headers['idempotency-key'];
   expect(await cli(source, admin.key, 'checkpoint', kept)).toMatchObject({ code: 0 });
   await source.stop('SIGKILL');
   outside.will(answers('ok'));
@@ -160,17 +161,16 @@ it('imports it suspended, under another code', async () => {
   if (!onPostgres) await target.start();
   admin = new Client(target, admin.key);
   expect((await admin.send('GET', '/v1/me')).body.code).toBe('suspended');
-  expect(outside.requests).toHaveLength(1);
+  expect(outside.requests).toEqual([]);
 });
 
 it('lets its runs go on, replay and verify under the same signer, and pass the audit', async () => {
   await target.operator.post('/v1/tenants/moved/resume');
   expect((await admin.get('/v1/agents/echo/usage')).runs.completed).toBe(1);
   expect((await endOf(admin, calling)).status).toBe('completed');
-  const [before, after] = outside.requests
-    .splice(0)
-    .map(({ headers }) => [headers.authorization, headers['idempotency-key']]);
-  expect([after, after[0]]).toEqual([before, `Bearer ${SECRET}`]);
+  expect(outside.requests).toMatchObject([
+    { headers: { authorization: `Bearer ${SECRET}`, 'idempotency-key': keyOfCall } },
+  ]);
   for (const run of [done, calling]) expect((await replayOf(admin, run)).outcome).toBe('verified');
 
   writeFileSync(join(folder, 'run.json'), (await admin.send('GET', `/v1/runs/${done.id}/export`)).text);

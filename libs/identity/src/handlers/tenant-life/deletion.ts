@@ -46,8 +46,10 @@ export class TenantDeletion implements OnApplicationBootstrap, BeforeApplication
     if (order?.refusal) throw new RunledgerError('conflict', REFUSALS[order.refusal]);
     this.log.info('The operator has ordered the deletion of a tenant', { tenant: id, code });
     this.loop.nudge();
-    for (const until = performance.now() + ANSWER_MS; performance.now() < until; await delay(LOOK_MS))
+    for (const until = performance.now() + ANSWER_MS; performance.now() < until;) {
+      await delay(LOOK_MS);
       if (!(await deletionsUnderWay(this.db)).includes(id)) return { deleted: true };
+    }
     return { deleted: false };
   }
 
