@@ -87,6 +87,15 @@ describe('a fork', () => {
     expect(new Set(target.requests.map(({ headers }) => headers['idempotency-key'])).size).toBe(2);
   });
 
+  it('is found by its approver, also once they are deleted', async () => {
+    await defineAgent(admin, 'flow', [approve]);
+    const run = await approved(await runToEnd(ann, 'flow'));
+    const forked = await approved((await fork(ann, run, { node: 'end' })).body);
+    await fork(ann, run, { node: 'end' });
+    await admin.delete('/v1/users/bob');
+    expect((await admin.get('/v1/runs?approver=bob')).items.map(({ id }) => id)).toEqual([forked.id, run.id]);
+  });
+
   it('asks again where the approval was in a child run', async () => {
     await defineAgent(admin, 'inner', [approve]);
     await defineAgent(admin, 'flow', [{ id: 'sub', type: 'agent', agent: 'inner' }, pay()]);

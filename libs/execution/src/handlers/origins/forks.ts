@@ -3,6 +3,7 @@ import { currentUser } from '#contract/identity';
 import { actsAs, RunledgerError, type Caller, type InputOf } from '#kernel';
 import { Database, Handles, Questions } from '#platform';
 import { forkRun, retryRun, type Run } from '../../contract/index.js';
+import { requireFewVariables } from '../../domain/admission.js';
 import type { RunStarted } from '../../domain/events.js';
 import { childOf, planFork } from '../../domain/origins/fork.js';
 import { guardAddedSince, mayAskPerson } from '../../domain/origins/guards.js';
@@ -40,6 +41,7 @@ export class Forks {
     const { tenant, user } = caller;
     const { id, userId } = await this.reader.require(caller, request.id, forkRun.name);
     if (userId !== user.id) throw new RunledgerError('forbidden', 'Only its own user may fork a run');
+    requireFewVariables(request.variables, 'variables');
     const origin = recordingOf(await this.origins.read(tenant, id));
     const { facts, data } = origin.state.start;
     const open = await this.starter.reopen(tenant, user, facts);

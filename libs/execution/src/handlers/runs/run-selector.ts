@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { NIL, validate as isUuid } from 'uuid';
-import { findUsers } from '#contract/identity';
-import type { Caller } from '#kernel';
+import { findDeletedUsers, findUsers } from '#contract/identity';
+import { invalid, type Caller } from '#kernel';
 import { Questions } from '#platform';
 import type { RunSelection } from '../../contract/index.js';
 import type { RunFilter } from '../../infra/run-list.js';
@@ -14,15 +14,21 @@ export class RunSelector {
   /** The selection, among the runs that the caller may read. An unknown user selects none. */
   async filterOf(caller: Caller, { user, approver, ...filter }: RunSelection): Promise<RunFilter> {
     const idOf = async (name: string | undefined): Promise<string | undefined> =>
-      name === undefined ? undefined : ((await this.idOf(caller.tenant, name)) ?? NIL);
+      name === undefined ? undefined : ((await this.idOf(caller, name)) ?? NIL);
     const [named, approverId] = [await idOf(user), await idOf(approver)];
     const own = caller.user.id;
     return { ...filter, approverId, userId: readsAllRuns(caller) ? named : (named ?? own) === own ? own : NIL };
   }
 
-  /** An id still finds a user who has been deleted. */
-  async idOf(tenant: string, codeOrId: string): Promise<string | undefined> {
+  /** A user who has been deleted is found by id, and for auditors by a code that is no one else's. */
+  private async idOf(caller: Caller, codeOrId: string): Promise<string | undefined> {
+    const { tenant } = caller;
     const [user] = await this.questions.ask(findUsers, { tenant, codes: [codeOrId] });
-    return user?.id ?? (isUuid(codeOrId) ? codeOrId.toLowerCase() : undefined);
+    if (user) return user.id;
+    if (isUuid(codeOrId)) return codeOrId.toLowerCase();
+    const former = readsAllRuns(caller) ? await this.questions.ask(findDeletedUsers, { tenant, codeOrId }) : [];
+    if (former.length <= 1) return former[0];
+    const message = `Several users had the code "${codeOrId}"; give one of the ids ${former.join(', ')}`;
+    throw invalid([{ code: 'ambiguous-user', message }]);
   }
 }
