@@ -4,7 +4,7 @@ import { SqlMigration } from './sql-migration.js';
 // Row-level security keeps functions of a column out of an index's keys, but not out of its predicate.
 const READ_OF_ONE = `type = 'RunsRead' AND length(facts) < 64`;
 const BY_HAND = `(actor IS NOT NULL OR type = 'RunErased') AND coalesce(facts, '') NOT LIKE '%"copied":true%'
-  AND (seq > 1 OR facts NOT LIKE '%"parent":%' AND facts NOT LIKE '%"retryOf":%')`;
+  AND (seq > 1 OR facts NOT LIKE '%"parent":%' AND facts NOT LIKE '%"retryOf":%' AND facts NOT LIKE '%"trigger":%')`;
 
 export class AuditLog1798156800021 extends SqlMigration {
   protected readonly sql = `

@@ -9,10 +9,11 @@ import { CALLERS, EXPECTED_ACCESS } from './support/expected-access.js';
 import { furnish } from './support/furniture.js';
 import { repliesWithPicture } from './support/pictures.js';
 import { Server } from './support/server.js';
-import { StandIn } from './support/stand-in.js';
+import { answers, StandIn } from './support/stand-in.js';
 
 let server: Server;
 let painter: StandIn;
+let provider: StandIn;
 let schema: GraphQLSchema;
 let operations: any[];
 
@@ -53,6 +54,11 @@ const inputsOf = (): Record<string, any> => ({
   orderErasure: { reason: 'Asked', label: ['gone:yes'] },
   placeHold: { reason: 'Kept', label: ['held:yes'] },
   releaseHold: { reason: 'Over' },
+  putTrigger: { type: 'webhook', agent: 'mine', user: 'admin', active: false },
+  putWebhook: { url: painter.url, active: false },
+  putAllowedHosts: { hosts: null },
+  putOrigins: { origins: [] },
+  putSignIn: { issuer: provider.url, clientId: 'c' },
   putRetention: { days: null },
 });
 
@@ -74,6 +80,9 @@ const METHODS = ['GET', 'POST', 'DELETE', 'PUT'];
 
 const BY_HAND = [
   { name: 'mcp', method: 'POST', path: '/mcp', body: { jsonrpc: '2.0', id: 1, method: 'tools/list' } },
+  { name: 'openSession', method: 'POST', path: '/auth/session' },
+  { name: 'metrics', method: 'GET', path: '/metrics' },
+  { name: 'hook', method: 'POST', path: '/v1/hooks/TENANT/mine', body: {} },
   { name: 'openAiModels', method: 'GET', path: '/v1/models' },
   { name: 'openAiModel', method: 'GET', path: '/v1/models/mine' },
   {
@@ -109,7 +118,8 @@ async function newWorld() {
     const id = ids[/([\w-]+)\/\{id\}/.exec(path)?.[1] ?? ''] ?? randomUUID();
     const known = { code, id, source: 'mine', version: 1, step: 1, seq };
     const inPath = [...path.matchAll(/\{(\w+)\}/g)].map(([, field]) => [field, known[field]]);
-    return { ...Object.fromEntries(inPath), ...inputsOf()[name] };
+    const own = { hook: { tenant: admin.tenant }, deleteTenant: { confirm: code } }[name];
+    return { ...Object.fromEntries(inPath), ...own, ...inputsOf()[name] };
   };
   return { callers, inputOf };
 }
@@ -175,7 +185,7 @@ async function matrixOf(chosen: any[], call: (caller: Client, operation, input) 
   for (const operation of chosen) {
     // So that each caller finds the thing there, also after another has deleted it.
     const put = operations.find(({ path, method }) => path === operation.path && method === 'PUT');
-    const renews = put && (operation.method === 'DELETE' || ['site', 'hub'].includes(operation.name));
+    const renews = put && (operation.method === 'DELETE' || ['site', 'hub', 'signIn'].includes(operation.name));
     matrix[operation.name] = '';
     for (const name of CALLERS) {
       if (renews) await overRest(callers.admin, put, inputOf(put));
@@ -191,7 +201,20 @@ const expectedOf = (chosen: any[]) => Object.fromEntries(chosen.map(({ name }) =
 beforeAll(async () => {
   painter = await StandIn.start();
   painter.will(repliesWithPicture);
-  server = await Server.start({ RUNLEDGER_ALLOWED_HOSTS: painter.host });
+  provider = await StandIn.start();
+  const endpoints = ['authorization_endpoint', 'token_endpoint', 'jwks_uri'].map((name) => [
+    name,
+    `${provider.url}/${name}`,
+  ]);
+  provider.will(
+    answers(JSON.stringify({ issuer: provider.url, ...Object.fromEntries(endpoints) }), 200, {
+      'content-type': 'application/json',
+    }),
+  );
+  server = await Server.start({
+    RUNLEDGER_ALLOWED_HOSTS: `${painter.host},${provider.host}`,
+    RUNLEDGER_FAILED_SIGN_INS_PER_MINUTE: '10000',
+  });
   schema = buildClientSchema((await server.operator.graphql(getIntrospectionQuery())).data);
   const { paths } = await server.operator.get('/openapi.json');
   const rank = ({ method, name }) => METHODS.indexOf(method) * 100 + LATE.indexOf(name);
@@ -232,8 +255,8 @@ it('holds for the streams that share a route or a name with a query', async () =
 
 it('holds for the routes that are written by hand', async () => {
   const headers = { accept: 'application/json, text/event-stream' };
-  const send = async (caller: Client, { method, path, body }) =>
-    (await caller.send(method, path, body, headers)).status;
+  const send = async (caller: Client, { method, path, body }, { tenant }) =>
+    (await caller.send(method, path.replace('TENANT', tenant), body, headers)).status;
   expect(await matrixOf(BY_HAND, send)).toEqual(expectedOf(BY_HAND));
 });
 

@@ -25,15 +25,20 @@ const withParams = (params: object) => publish(wired([TRIGGER, { ...RESPONSE, pa
 const task = (settings: object) => ({ id: 't', type: 'task', assignees: { initiator: true }, ...settings });
 
 /** Announces a body and sends none of it. */
-function announce(path: string, bytes: number) {
+function announce(path: string, bytes: number, method = 'PUT') {
   return new Promise((resolve, reject) => {
     const headers = { authorization: `Bearer ${admin.key}`, 'content-length': bytes };
-    const sent = request(server.url + path, { method: 'PUT', headers }, async (response) => {
+    const sent = request(server.url + path, { method, headers }, async (response) => {
       resolve({ status: response.statusCode, text: (await response.toArray()).join('') });
       sent.destroy();
     });
     sent.on('error', reject).flushHeaders();
   });
+}
+
+async function lastOf(count: number, send: (n: number) => Promise<unknown>) {
+  for (let n = 1; n < count; n++) await send(n);
+  return send(count);
 }
 
 /** The failure of a run, in the shape of a refusal. */
@@ -115,6 +120,50 @@ const PAST: Record<string, [status: number | string, (past: number) => Promise<a
         messages: times(n, () => ({ role: 'user', content: 'a' })),
       }),
   ],
+  fieldsLength: [
+    422,
+    (n) =>
+      admin.send('PUT', '/v1/documents/d', {
+        title: 'D',
+        text: 'a',
+        readers: 'everyone',
+        fields: { a: 'a'.repeat(n) },
+      }),
+  ],
+  blueprintClauses: [
+    422,
+    (n) =>
+      admin.send('PUT', '/v1/blueprints/b', { title: 'B', filters: times(n, () => ({ field: 'a', exists: true })) }),
+  ],
+  origins: [422, (n) => admin.send('PUT', '/v1/origins', { origins: times(n, (each) => `https://a${each}.example`) })],
+  retentionDays: [422, (days) => admin.send('PUT', '/v1/retention', { days })],
+  hookBodyBytes: [413, (n) => announce(`/v1/hooks/${admin.tenant}/t`, n, 'POST')],
+  triggers: [
+    422,
+    (n) =>
+      lastOf(n, (each) =>
+        admin.send('PUT', `/v1/triggers/t${each}`, { type: 'webhook', workflow: 'plain', user: 'admin' }),
+      ),
+  ],
+  webhooks: [
+    422,
+    (n) => lastOf(n, (each) => admin.send('PUT', `/v1/webhooks/w${each}`, { url: target.url, active: false })),
+  ],
+  activeHolds: [
+    422,
+    (n) => lastOf(n, (each) => admin.send('POST', '/v1/holds', { reason: 'R', label: [`n:${each}`] })),
+  ],
+  taskComments: [
+    409,
+    async (n) => {
+      await admin.put('/v1/workflows/asks', inARow(task({})));
+      const { body: run } = await start({ workflow: 'asks', wait: 100 });
+      const path = `/v1/tasks/${run.id}.2/comments`;
+      await Promise.all(times(n - 1, () => admin.post(path, { text: 'Hi' })));
+      return admin.send('POST', path, { text: 'Hi' });
+    },
+  ],
+  urlLength: ['failed', (n) => failureOf(inARow(httpNode(`${target.url}/{{request}}`)), 'a'.repeat(n))],
   steps: ['failed', () => failureOf(looping({ id: 's', type: 'state' }))],
   valueLength: [
     'failed',

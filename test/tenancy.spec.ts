@@ -37,6 +37,8 @@ it("lists and finds nothing of another tenant's", async () => {
     'tasks?all=true',
     'notifications',
     'holds',
+    'triggers',
+    'webhooks',
     'erasures',
   ]) {
     const own = async (admin: Admin) => (await admin.get(`/v1/${list}`)).items.filter(({ builtIn }) => !builtIn);

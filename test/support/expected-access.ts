@@ -16,7 +16,7 @@ const ROWS: [signs: string, operations: string][] = [
   [
     '!!+------',
     `tenants tenant createTenant suspendTenant resumeTenant tenantQuotas putTenantQuotas installationUsage
-    installation resumeInstallation parkedMessages`,
+    recoverTenant deleteTenant installation resumeInstallation parkedMessages`,
   ],
   // No message is parked, so the operator is let in and finds none.
   ['!!?------', 'retryParkedMessage discardParkedMessage'],
@@ -25,16 +25,17 @@ const ROWS: [signs: string, operations: string][] = [
   [
     '!!-++++++',
     `me agents documents search runs runExports signingKeys chats tasks notifications agentDefinitions
-    agentInstanceEvents cancelAgentInstanceByKey`,
+    session signOut agentInstanceEvents cancelAgentInstanceByKey`,
   ],
   [
     '!!-+-+++-',
-    `workflows delegates nodeTypes secrets modelProviders ownAddress blueprints dataSources searchStatus quotas usage prices`,
+    `workflows delegates nodeTypes secrets modelProviders ownAddress blueprints dataSources searchStatus quotas usage prices
+    triggers webhooks allowedHosts`,
   ],
   [
     '!!-+--++-',
     `users issuers auditLog auditLogExport checkpoints makeCheckpoint ledgerLeaves ledgerStreams ledgerEvents erasures holds retention
-    consistencyProof`,
+    consistencyProof origins`,
   ],
   [
     '!!-+-+-+-',
@@ -42,7 +43,8 @@ const ROWS: [signs: string, operations: string][] = [
   ],
   [
     '!!-+---+-',
-    `putUser putSecret putIssuer putModelProvider putSite putHub putPrices putRetention placeHold orderErasure rotateSigningKey`,
+    `putUser putSecret putIssuer putModelProvider putSite putHub putPrices putRetention placeHold orderErasure rotateSigningKey
+    putTrigger putWebhook putAllowedHosts putOrigins putSignIn`,
   ],
 
   // On a thing of the tenant's.
@@ -50,9 +52,9 @@ const ROWS: [signs: string, operations: string][] = [
   [
     '!!-?-+++-',
     `agentUsage workflow workflowPlan workflowExport workflowVersions backtestWorkflow secret modelProvider site hub
-    blueprint dataSource crawledPages`,
+    blueprint dataSource crawledPages trigger webhook webhookDeliveries`,
   ],
-  ['!!-?--++-', 'user keys issuer erasure hold'],
+  ['!!-?--++-', 'user keys issuer erasure hold signIn'],
   [
     '!!-?-+-+-',
     `copyAgent deleteAgent deleteWorkflow deleteWorkflowDraft restoreWorkflowVersion putDocumentMetadata deleteDocument
@@ -61,7 +63,8 @@ const ROWS: [signs: string, operations: string][] = [
   [
     '!!-?---+-',
     `issueKey revokeKey deleteUser deleteSecret deleteIssuer deleteModelProvider testModelProvider deleteSite deleteHub
-    releaseHold eraseRun`,
+    releaseHold eraseRun deleteTrigger deleteWebhook rotateTriggerSecret rotateWebhookSecret redeliverWebhook
+    deleteSignIn disableUser enableUser`,
   ],
 
   // On a thing of the owner's.
@@ -71,7 +74,10 @@ const ROWS: [signs: string, operations: string][] = [
   ['!!-?????+', 'chat chatMessages deleteChat agentInstance cancelAgentInstance'],
 
   // What is written by hand.
-  ['!!-++++++', 'mcp openAiModels'],
+  ['!!-++++++', 'mcp openAiModels openSession'],
+  ['!!+------', 'metrics'],
+  // It takes a signature, and no key.
+  ['!!!!!!!!!', 'hook'],
   ['!!-?+++++', 'openAiModel openAiCompletion'],
 ];
 

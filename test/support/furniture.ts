@@ -35,6 +35,8 @@ export async function furnish(admin: Client, painterUrl: string) {
     context: { request: 'a' },
     asynchronous: false,
   });
+  await admin.put('/v1/triggers/mine', { type: 'webhook', agent: 'mine', user: 'admin', active: false });
+  await admin.put('/v1/webhooks/mine', { url: painterUrl, active: false });
   const hold = await admin.post('/v1/holds', { reason: 'Kept', label: ['held:yes'] });
   const erasure = await admin.post('/v1/erasures', { reason: 'Asked', label: ['gone:yes'] });
   await admin.post('/v1/checkpoints');

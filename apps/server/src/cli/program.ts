@@ -6,7 +6,7 @@ const EXIT_CODES = `
 Exit codes:
   0  done
   1  the news is bad: a run failed or was cancelled, a check or a backtest did not pass, something was tampered with
-     or lost, an ingest could not load or remove something, or a workflow file is invalid
+     or lost, an ingest could not load or remove something, a file is invalid, or a definition differs from its file
   2  the command could not do its work: bad usage or setting, no server, a refusal, or a file that cannot be read`;
 
 export interface Connection {

@@ -2,8 +2,6 @@ import { z } from 'zod';
 import { Code, defineEvent, defineOperation, ifMatch, LIMITS, PageRequest, pageSchema, Timestamp } from '#kernel';
 import { ByRunId, RunSelection, wait } from './runs.js';
 
-export const ERASURE_LIMITS = { activeHolds: 200, othersRunsListed: 1000, retentionDays: 36_500 } as const;
-
 const reason = z
   .string()
   .trim()
@@ -29,7 +27,7 @@ const ErasureOutcome = z.object({
   held: z.int().describe('The chosen runs that a legal hold spared'),
   holds: z.array(z.string()).describe('The holds that spared something'),
   othersRunCount: z.int().describe("Other people's runs, not erased, that record what the user did with a task"),
-  othersRuns: z.array(z.string()).describe(`The first ${ERASURE_LIMITS.othersRunsListed} of those`),
+  othersRuns: z.array(z.string()).describe(`The first ${LIMITS.othersRunsListed} of those`),
   accountErased: z.boolean().describe('The user is deleted, and their name and address have left the ledger'),
 });
 export type ErasureOutcome = z.infer<typeof ErasureOutcome>;
@@ -161,7 +159,7 @@ export const listHolds = defineOperation({
 const days = z
   .number()
   .positive()
-  .max(ERASURE_LIMITS.retentionDays)
+  .max(LIMITS.retentionDays)
   .nullable()
   .describe('A run is erased this long after it ended. Null keeps runs for ever');
 

@@ -15,15 +15,6 @@ import {
   Timestamp,
 } from '#kernel';
 
-export const TRIGGER_LIMITS = {
-  triggers: 200,
-  webhooks: 20,
-  triggeredRunsPerDay: 2000,
-  hookBodyBytes: 1024 * 1024,
-  deliverySeconds: 15,
-  deliveryDays: 30,
-} as const;
-
 const DAY_SECONDS = 24 * 60 * 60;
 const ENDINGS = ['completed', 'failed', 'cancelled'] as const;
 

@@ -2,8 +2,6 @@ import { z } from 'zod';
 import { ByCode, defineEvent, defineOperation, Deleted, distinct, ifMatch, LIMITS, Roles, Timestamp } from '#kernel';
 import { Algorithm } from './issuers.js';
 
-const MOST_ORIGINS = 100;
-
 const Printable = z
   .string()
   .trim()
@@ -123,7 +121,7 @@ export const putOrigins = defineOperation({
   summary: "Set the origins whose pages may call the API with this tenant's keys and tokens",
   permission: 'sign-in:write',
   http: { method: 'PUT', path: '/v1/origins', etag: 'version' },
-  input: z.strictObject({ origins: z.array(BrowserOrigin).max(MOST_ORIGINS).overwrite(distinct), ifMatch }),
+  input: z.strictObject({ origins: z.array(BrowserOrigin).max(LIMITS.origins).overwrite(distinct), ifMatch }),
   output: BrowserOrigins,
 });
 

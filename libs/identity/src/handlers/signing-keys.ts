@@ -1,7 +1,7 @@
 import { generateKeyPairSync, sign } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { CHECKPOINT_STREAM } from '#contract/execution';
-import { RunledgerError, toPage, type Caller, type InputOf, type Page, type Scope } from '#kernel';
+import { LIMITS, RunledgerError, toPage, type Caller, type InputOf, type Page, type Scope } from '#kernel';
 import { Answers, Clock, Database, Handles, Ledger, type Transaction } from '#platform';
 import {
   checkpointStatement,
@@ -17,9 +17,6 @@ import {
   type SigningKey,
 } from '../contract/index.js';
 import { Vault } from '../infra/vault.js';
-
-/** Every export carries them all. */
-const MOST_KEYS = 1000;
 
 interface KeyRing extends Partial<LostSigningKeys> {
   /** Of the current key alone. */
@@ -82,8 +79,8 @@ export class SigningKeyHandlers {
   async rotate(caller: Caller): Promise<SigningKey> {
     for (;;) {
       const stored = await this.stored(caller.tenant);
-      if (stored.ring.current.number >= MOST_KEYS)
-        throw new RunledgerError('conflict', `A tenant has at most ${MOST_KEYS} signing keys`);
+      if (stored.ring.current.number >= LIMITS.signingKeys)
+        throw new RunledgerError('conflict', `A tenant has at most ${LIMITS.signingKeys} signing keys`);
       const ring = await this.replace(caller, stored);
       if (ring) return ring.current;
     }

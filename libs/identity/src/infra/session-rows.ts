@@ -1,7 +1,5 @@
+import { LIMITS } from '#kernel';
 import type { Transaction } from '#platform';
-
-/** Signing in once more ends the session that was used longest ago. */
-const MOST_SESSIONS_OF_A_USER = 50;
 
 export interface SessionOwner {
   id: string;
@@ -22,7 +20,7 @@ export async function insertSession(
     `DELETE FROM identity.sessions WHERE tenant = $1 AND id IN (
        SELECT id FROM identity.sessions WHERE tenant = $1 AND user_id = $2 ORDER BY last_used_at DESC OFFSET $3
      )`,
-    [tx.tenant, user, MOST_SESSIONS_OF_A_USER - 1],
+    [tx.tenant, user, LIMITS.userSessions - 1],
   );
   await tx.query(
     'INSERT INTO identity.sessions (tenant, id, user_id, key_id, digest, expires_at) VALUES ($1, $2, $3, $4, $5, $6)',

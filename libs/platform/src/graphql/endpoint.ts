@@ -1,7 +1,7 @@
 import type { FastifyInstance } from 'fastify';
 import { GraphQLError, type DocumentNode, type ExecutionResult } from 'graphql';
 import mercurius from 'mercurius';
-import { isObject, LIMITS, parseJson, RunledgerError, type Operation, type Problem } from '#kernel';
+import { isObject, parseSentJson, RunledgerError, type Operation, type Problem } from '#kernel';
 import type { Dispatcher } from '../dispatch/dispatcher.js';
 import { ON_BEHALF_OF } from '../rest/input-layout.js';
 import { fromFramework } from '../rest/problems.js';
@@ -51,11 +51,10 @@ export async function addGraphql(app: FastifyInstance, dispatcher: Dispatcher, o
   // Fastify's own parser refuses a key named `__proto__`, which is an ordinary variable name here.
   app.removeAllContentTypeParsers();
   app.addContentTypeParser('application/json', { parseAs: 'buffer' }, (_request: unknown, body: Buffer) =>
-    Promise.resolve().then(() => parseJson(bodyText(body), 'The body')),
+    Promise.resolve().then(() => parseSentJson(bodyText(body), 'The body')),
   );
   await app.register(mercurius, {
     schema: graphqlSchema(dispatcher, operations),
-    queryDepth: LIMITS.graphqlDepth,
     graphql: { parseOptions: { maxLexicalTokens: MAX_TOKENS } },
     context: (request, reply): RequestContext => ({
       presented: request,

@@ -17,12 +17,6 @@ import {
   Title,
 } from '#kernel';
 
-export const BLUEPRINT_LIMITS = {
-  /** Of filters, and of boosts. With the bounds of a weight, it keeps the product of all boosts within a float. */
-  clauses: 50,
-  testsInFilter: 10,
-} as const;
-
 const Field = z.string().min(1).max(LIMITS.nameLength).describe('`type`, `tags`, or a key of `fields`');
 const Text = z.string().max(LIMITS.titleLength);
 const Values = z
@@ -60,7 +54,7 @@ const Filter = z
     ...TEST,
     or: z
       .array(FieldTest)
-      .max(BLUEPRINT_LIMITS.testsInFilter - 1)
+      .max(LIMITS.filterTests - 1)
       .optional()
       .describe('A document that passes one of these passes the filter too'),
   })
@@ -77,8 +71,8 @@ const Boost = z
   .meta({ id: 'BlueprintBoost' });
 export type Boost = z.infer<typeof Boost>;
 
-const Filters = z.array(Filter).max(BLUEPRINT_LIMITS.clauses);
-const Boosts = z.array(Boost).max(BLUEPRINT_LIMITS.clauses);
+const Filters = z.array(Filter).max(LIMITS.blueprintClauses);
+const Boosts = z.array(Boost).max(LIMITS.blueprintClauses);
 
 export const BlueprintFields = z.object({ code: Code, title: Title, types: Codes, filters: Filters, boosts: Boosts });
 export type BlueprintFields = z.infer<typeof BlueprintFields>;

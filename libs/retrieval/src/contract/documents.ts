@@ -18,8 +18,6 @@ import { Readers } from './readers.js';
 
 const URL_LENGTH = 2000;
 export const PATH_LENGTH = 2000;
-/** Every version's fields stay in the ledger, and a blueprint reads them for each candidate of a search. */
-const FIELDS_LENGTH = 64 * 1024;
 
 /** It is shown as a link to the source, so it must not be one that runs code. */
 const Link = z
@@ -31,8 +29,8 @@ const Link = z
     'must not be a javascript:, vbscript: or data: address',
   );
 
-const Fields = JsonObject.refine((fields) => JSON.stringify(fields).length <= FIELDS_LENGTH, {
-  error: `must be at most ${FIELDS_LENGTH} characters of JSON`,
+const Fields = JsonObject.refine((fields) => JSON.stringify(fields).length <= LIMITS.fieldsLength, {
+  error: `must be at most ${LIMITS.fieldsLength} characters of JSON`,
   when: ({ issues }) => issues.length === 0,
 }).meta({ type: 'object', additionalProperties: true });
 

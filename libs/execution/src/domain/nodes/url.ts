@@ -1,10 +1,10 @@
 import type { Variable } from '#contract/workflows';
+import { LIMITS } from '#kernel';
 import type { RunState } from '../state.js';
 import { asText } from '../text.js';
 import { NodeFailure } from './executor.js';
 import { escapeOf, piecesOf, valueOf } from './substitution.js';
 
-const LONGEST_URL = 65_536;
 /** Marks where a value stood. No encoded value holds it. */
 const MARK = '\0';
 const DOT_SEGMENT = /^(\.|%2e){1,2}$/i;
@@ -24,7 +24,7 @@ function marked(template: string, declared: readonly Variable[], state: RunState
       const isBase = index === 1 && pieces[0] === '';
       url += isBase ? text : MARK + encodeURIComponent(text.toWellFormed());
     }
-    if (url.length > LONGEST_URL) refuse(`Its URL would be longer than ${LONGEST_URL} characters`);
+    if (url.length > LIMITS.urlLength) refuse(`Its URL would be longer than ${LIMITS.urlLength} characters`);
   });
   return url;
 }

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { NIL } from 'uuid';
 import { forgetUser } from '#contract/identity';
-import { distinct, type Scope } from '#kernel';
+import { LIMITS, distinct, type Scope } from '#kernel';
 import { Database, Ledger, Questions, type Transaction } from '#platform';
-import { CHAT_STREAM, ChatDeleted, ERASURE_LIMITS, ERASURE_STREAM, ErasureEnded } from '../../contract/index.js';
+import { CHAT_STREAM, ChatDeleted, ERASURE_STREAM, ErasureEnded } from '../../contract/index.js';
 import { CANCEL_KEY } from '../../domain/effects.js';
 import { listChatRows, removeChat } from '../../infra/chats/chat-rows.js';
 import { familiesOf, rootsOf, tiesOf, type Ties } from '../../infra/erasure/families.js';
@@ -49,7 +49,7 @@ async function othersRunsOf(tx: Transaction, user: string): Promise<{ othersRuns
     `SELECT id, (count(*) OVER ())::int AS total FROM execution.runs
      WHERE tenant = $1 AND user_id <> $2 AND NOT erased
        AND id IN (SELECT run FROM execution.run_marks WHERE tenant = $1 AND mark = $3) ORDER BY id LIMIT $4`,
-    [tx.tenant, user, markOf('person', user), ERASURE_LIMITS.othersRunsListed],
+    [tx.tenant, user, markOf('person', user), LIMITS.othersRunsListed],
   );
   return { othersRuns: rows.map(({ id }) => id), othersRunCount: rows[0]?.total ?? 0 };
 }

@@ -1,9 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { workflowAccess } from '#contract/workflows';
-import { invalid, notFound, RunledgerError, toPage, type Caller, type InputOf, type Page } from '#kernel';
+import { LIMITS, invalid, notFound, RunledgerError, toPage, type Caller, type InputOf, type Page } from '#kernel';
 import { Clock, Database, Handles, Ledger, Questions } from '#platform';
 import {
-  ERASURE_LIMITS,
   getHold,
   HOLD_STREAM,
   HoldPlaced,
@@ -62,8 +61,8 @@ export class Holds {
     return this.db.inTenant(caller, async (tx) => {
       await lockErasure(tx);
       if (run && !(await findRun(tx, run))) throw notFound('run', run);
-      if ((await activeHolds(tx)).length >= ERASURE_LIMITS.activeHolds) {
-        const message = `A tenant has at most ${ERASURE_LIMITS.activeHolds} holds in force; release one first`;
+      if ((await activeHolds(tx)).length >= LIMITS.activeHolds) {
+        const message = `A tenant has at most ${LIMITS.activeHolds} holds in force; release one first`;
         throw invalid([{ code: 'too-many-holds', message }]);
       }
       const stream = await this.ledger.open(tx, HOLD_STREAM + id);

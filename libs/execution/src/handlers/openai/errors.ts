@@ -36,7 +36,11 @@ export function fromRun({ id, status, error }: Run): OpenAiError {
       'run-waiting',
       `The run ${id} waits for a person. Its answer will be at /v1/runs/${id}`,
     );
-  return new OpenAiError(503, 'unavailable', `The server is stopping, so the run ${id} is cancelled`);
+  return new OpenAiError(
+    503,
+    'unavailable',
+    `The server is stopping or the credential has ended, so the run ${id} is cancelled`,
+  );
 }
 
 export function sendError(reply: FastifyReply, error: OpenAiError): FastifyReply {

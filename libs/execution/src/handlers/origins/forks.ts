@@ -91,7 +91,7 @@ export class Forks {
         `This is a child of the run ${parent}, and goes on when that one is retried`,
       );
     const user = await this.questions.ask(currentUser, { tenant, id: userId });
-    if (!user) throw new RunledgerError('conflict', "The run's user has been deleted");
+    if (!user) throw new RunledgerError('conflict', "The run's user has been deleted or disabled");
     // An admin's token for the site is not the user's.
     const siteToken = isOwn ? onBehalfOf : undefined;
     return this.begin(

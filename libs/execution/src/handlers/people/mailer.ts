@@ -37,7 +37,10 @@ export class Mailer implements OnApplicationBootstrap, BeforeApplicationShutdown
     private readonly log: Log,
   ) {
     const { SMTP_URL: url, SMTP_FROM: from } = settings.env;
-    this.server = url && from && settings.hasRole('worker') ? new MailServer(url, from) : undefined;
+    this.server =
+      url && from && settings.hasRole('worker')
+        ? new MailServer(url, from, settings.env.NODE_EXTRA_CA_CERTS)
+        : undefined;
     this.loop = new BackgroundLoop('Mailing', POLL_MS, log, () => this.pass());
   }
 

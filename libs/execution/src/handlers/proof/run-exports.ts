@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { RunledgerError, type Caller, type InputOf, type Page } from '#kernel';
+import { LIMITS, RunledgerError, type Caller, type InputOf, type Page } from '#kernel';
 import { Database, Handles, isErased } from '#platform';
 import {
   bareCheckpoint,
@@ -21,8 +21,6 @@ import { Checkpointer } from './checkpointer.js';
 import { RunEvidence, type Anchor } from './run-evidence.js';
 
 const MIB = 1024 * 1024;
-/** Room for the largest run with its plan, in which each character is escaped once more. */
-const EXPORT_CHARACTERS = 256 * MIB;
 const PAGE_CHARACTERS = 16 * MIB;
 const TRIES = 5;
 
@@ -107,8 +105,11 @@ export class RunExports {
     let characters = 0;
     const count = (part: unknown): void => {
       characters += JSON.stringify(part).length;
-      if (characters <= EXPORT_CHARACTERS) return;
-      throw new RunledgerError('too-large', `With its child runs, this export is over ${EXPORT_CHARACTERS} characters`);
+      if (characters <= LIMITS.exportLength) return;
+      throw new RunledgerError(
+        'too-large',
+        `With its child runs, this export is over ${LIMITS.exportLength} characters`,
+      );
     };
 
     const family = new Set([id]);

@@ -3,9 +3,8 @@ import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { validate as isUuid } from 'uuid';
-import { CAUSE_HEADER, causeIn, Code, RunledgerError } from '#kernel';
+import { LIMITS, CAUSE_HEADER, causeIn, Code, RunledgerError } from '#kernel';
 import { Database, Dispatcher, fromFramework, Settings, Standings } from '#platform';
-import { TRIGGER_LIMITS } from '../../contract/index.js';
 import { newSecret, SigningSecrets } from '../../infra/triggers/signing-secrets.js';
 import { triggers, type TriggerRow } from '../../infra/triggers/trigger-rows.js';
 import { TriggerRuns } from './trigger-runs.js';
@@ -23,7 +22,7 @@ const unsigned = (): RunledgerError =>
   );
 
 function tooLarge(): RunledgerError {
-  const error = new RunledgerError('too-large', `The body is larger than ${TRIGGER_LIMITS.hookBodyBytes} bytes`);
+  const error = new RunledgerError('too-large', `The body is larger than ${LIMITS.hookBodyBytes} bytes`);
   return Object.assign(error, { limit: 'hookBodyBytes' });
 }
 
@@ -52,7 +51,7 @@ export class HookRoute implements OnModuleInit {
       app.addHook('onRequest', ({ headers }, _reply, done) =>
         done(SIGNED.every((name) => headers[name]) ? undefined : unsigned()),
       );
-      app.post(hookPath(':tenant', ':code'), { bodyLimit: TRIGGER_LIMITS.hookBodyBytes }, (request: HookRequest) =>
+      app.post(hookPath(':tenant', ':code'), { bodyLimit: LIMITS.hookBodyBytes }, (request: HookRequest) =>
         this.take(request),
       );
       return Promise.resolve();

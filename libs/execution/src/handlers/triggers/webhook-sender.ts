@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
-import { CAUSE_HEADER, causeText, RunledgerError } from '#kernel';
+import { LIMITS, CAUSE_HEADER, causeText, RunledgerError } from '#kernel';
 import {
   BackgroundLoop,
   Clock,
@@ -11,7 +11,7 @@ import {
   OutboundError,
   Settings,
 } from '#platform';
-import { TRIGGER_LIMITS, type WebhookDefinition } from '../../contract/index.js';
+import { type WebhookDefinition } from '../../contract/index.js';
 import type { RunStarted } from '../../domain/events.js';
 import { causeOf } from '../../domain/state.js';
 import { pauseAfter, type Answer } from '../../domain/triggers/back-off.js';
@@ -43,7 +43,7 @@ export class WebhookSender implements OnApplicationBootstrap, OnModuleDestroy {
     private readonly settings: Settings,
     private readonly log: Log,
   ) {
-    const { deliverySeconds, deliveryDays } = TRIGGER_LIMITS;
+    const { deliverySeconds, deliveryDays } = LIMITS;
     const seconds = deliverySeconds + settings.env.RUNLEDGER_LEASE_SECONDS;
     setMaxListeners(AT_ONCE, this.stopping.signal);
     this.lanes = new Lanes<DueDelivery>(
@@ -114,7 +114,7 @@ export class WebhookSender implements OnApplicationBootstrap, OnModuleDestroy {
       },
       credentials: {},
       body,
-      timeoutMs: TRIGGER_LIMITS.deliverySeconds * 1000,
+      timeoutMs: LIMITS.deliverySeconds * 1000,
       signal: this.stopping.signal,
       redirect: 'manual',
       wantsBody: () => false,

@@ -60,7 +60,7 @@ export class HttpCaller {
       asLiferayUser ? this.siteToken(site, attempt) : this.ownToken(url, attempt),
       this.outbound.hostRuleOf(tenant),
     ]);
-    if (!token) return failed('user-deleted', "The run's user has been deleted");
+    if (!token) return failed('user-deleted', "The run's user has been deleted or disabled");
     const secrets = secret ? [token, secret.value] : [token];
     const credentials = {
       authorization: `Bearer ${token}`,

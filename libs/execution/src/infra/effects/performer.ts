@@ -147,7 +147,7 @@ export class Performer {
     const { tenant, run, state } = attempt;
     const { actor, data } = state.start;
     const user = await this.questions.ask(currentUser, { tenant, id: actor });
-    if (!user) return { outcome: failed('user-deleted', "The run's user has been deleted") };
+    if (!user) return { outcome: failed('user-deleted', "The run's user has been deleted or disabled") };
 
     const lineage = { parent: run, parentNode: node, parentRunStep: step };
     const common = {

@@ -71,7 +71,7 @@ export class HubClient {
   ): Promise<z.output<S>> {
     const formerCode = standing === 'withdrawn' ? userCode : undefined;
     const token = await this.questions.ask(callToken, { tenant, user, audience: tenantUri(hub), agent, formerCode });
-    if (!token) throw new HubError('user-deleted', "The run's user has been deleted");
+    if (!token) throw new HubError('user-deleted', "The run's user has been deleted or disabled");
     const posted = body && {
       'content-type': 'application/json',
       'idempotency-key': `${run}.${step}.1`,

@@ -65,7 +65,7 @@ export class McpCaller {
     if (url.username || url.password)
       return failed('invalid-url', 'Its URL holds a login; store that as a secret and name it in `credential`');
     if (!(await this.questions.ask(currentUser, { tenant, id: state.start.actor })))
-      return failed('user-deleted', "The run's user has been deleted");
+      return failed('user-deleted', "The run's user has been deleted or disabled");
 
     const { secret, refusal } = await secretFor(this.questions, tenant, credential, url);
     if (refusal) return refusal;

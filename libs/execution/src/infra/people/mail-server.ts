@@ -1,6 +1,6 @@
 import { createTransport, type Transporter } from 'nodemailer';
 import { isObject } from '#kernel';
-import { NetworkSettings, readVariables } from '#platform';
+import type { Environment } from '#platform';
 
 const TIMEOUT_MS = 20_000;
 
@@ -19,7 +19,7 @@ export class MailServer {
   constructor(
     url: string,
     private readonly from: string,
-    ca = NetworkSettings.parse(readVariables()).NODE_EXTRA_CA_CERTS,
+    ca: Environment['NODE_EXTRA_CA_CERTS'],
   ) {
     this.transport = createTransport({
       url,

@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import {
+  LIMITS,
   invalid,
   notFound,
   requireMatch,
@@ -9,7 +10,7 @@ import {
   type PageRequest,
 } from '#kernel';
 import type { Ledger, OpenStream, Rebuild, Transaction } from '#platform';
-import { SigningSecretRotated, TRIGGER_LIMITS } from '../../contract/index.js';
+import { SigningSecretRotated } from '../../contract/index.js';
 
 export interface Signed<Definition> {
   code: string;
@@ -119,8 +120,8 @@ export class SignedThings<Definition, State = unknown> {
     const limit = `${this.kind}s` as const;
     await tx.query('SELECT pg_advisory_xact_lock(hashtextextended($1, 0))', [`${limit} ${tx.tenant}`]);
     const others = await tx.query(`SELECT FROM ${this.table} WHERE tenant = $1`, [tx.tenant]);
-    if (others.length < TRIGGER_LIMITS[limit]) return;
-    const message = `A tenant has at most ${TRIGGER_LIMITS[limit]} ${limit}; delete one first`;
+    if (others.length < LIMITS[limit]) return;
+    const message = `A tenant has at most ${LIMITS[limit]} ${limit}; delete one first`;
     throw Object.assign(invalid([{ code: `too-many-${limit}`, message }]), { limit });
   }
 }

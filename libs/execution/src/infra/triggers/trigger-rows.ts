@@ -1,6 +1,6 @@
-import type { RunledgerError } from '#kernel';
+import { LIMITS, type RunledgerError } from '#kernel';
 import type { Transaction } from '#platform';
-import { TRIGGER_LIMITS, TriggerDeleted, type Trigger, type TriggerDefinition } from '../../contract/index.js';
+import { TriggerDeleted, type Trigger, type TriggerDefinition } from '../../contract/index.js';
 import { startTimeOf } from '../run-ids.js';
 import { SignedThings, type Signed } from './signed-things.js';
 
@@ -59,7 +59,7 @@ export async function findOverrun(tx: Transaction, { code, definition }: Trigger
        AND CASE WHEN $3 THEN code = $2 ELSE shares END ORDER BY runs DESC`,
     [tx.tenant, code, own !== null],
   );
-  const most = own ?? TRIGGER_LIMITS.triggeredRunsPerDay;
+  const most = own ?? LIMITS.triggeredRunsPerDay;
   if (!counts[0] || counts.reduce((sum, { runs }) => sum + runs, 0) < most) return undefined;
   return { code: counts[0].code, limit: own === null ? 'triggeredRunsPerDay' : 'runsPerDay', most };
 }

@@ -1,5 +1,5 @@
-import type { Finding } from '#kernel';
-import { BLUEPRINT_LIMITS, type Filter } from '../../contract/index.js';
+import { LIMITS, type Finding } from '#kernel';
+import { type Filter } from '../../contract/index.js';
 import { additionOf, type Addition, type Preference } from './boosts.js';
 import { Budget } from './budget.js';
 import type { Query } from './query.js';
@@ -51,8 +51,8 @@ export class Draft {
 
   require(place: Place, query: Query, negated = false): void {
     for (const [first, ...or] of requirementsOf(query, negated, this.budget)) {
-      if (this.filters.length === BLUEPRINT_LIMITS.clauses) {
-        throw new Unsupported(`a blueprint has at most ${BLUEPRINT_LIMITS.clauses} filters`);
+      if (this.filters.length === LIMITS.blueprintClauses) {
+        throw new Unsupported(`a blueprint has at most ${LIMITS.blueprintClauses} filters`);
       }
       if (!first) this.warn(place, 'matches-nothing', 'no document can pass this filter');
       const test = first ?? { field: 'type', anyOf: [] };
@@ -64,8 +64,8 @@ export class Draft {
   prefer(place: Place, preferences: Preference[]): void {
     for (const preference of preferences) {
       this.ranking(place, () => {
-        if (this.additions.length === BLUEPRINT_LIMITS.clauses) {
-          throw new Unsupported(`a blueprint has at most ${BLUEPRINT_LIMITS.clauses} boosts`);
+        if (this.additions.length === LIMITS.blueprintClauses) {
+          throw new Unsupported(`a blueprint has at most ${LIMITS.blueprintClauses} boosts`);
         }
         const addition = additionOf(preference, this.budget);
         this.additions.push(addition);

@@ -1,5 +1,5 @@
 import { distinct, LIMITS } from '#kernel';
-import { BLUEPRINT_LIMITS, type FieldTest } from '../../contract/index.js';
+import { type FieldTest } from '../../contract/index.js';
 import type { Budget } from './budget.js';
 import type { Value } from './field-values.js';
 import type { Query } from './query.js';
@@ -13,12 +13,12 @@ export const isPlaceholder = (value: Value): boolean => typeof value === 'string
 
 const tooIntricate = (): Unsupported =>
   new Unsupported(
-    `it needs more than ${BLUEPRINT_LIMITS.clauses} filters, or more than ${BLUEPRINT_LIMITS.testsInFilter} alternatives in one`,
+    `it needs more than ${LIMITS.blueprintClauses} filters, or more than ${LIMITS.filterTests} alternatives in one`,
   );
 
 function all(parts: Requirements[]): Requirements {
   const joined = parts.flat();
-  if (joined.length > BLUEPRINT_LIMITS.clauses) throw tooIntricate();
+  if (joined.length > LIMITS.blueprintClauses) throw tooIntricate();
   return joined;
 }
 
@@ -34,7 +34,7 @@ function alternatives(tests: FieldTest[], budget: Budget): FieldTest[] {
     if (at < 0) joined.push(test);
     else joined[at] = { field, anyOf: distinct([...(joined[at]?.anyOf ?? []), ...(anyOf ?? [])]) };
   }
-  if (joined.length > BLUEPRINT_LIMITS.testsInFilter) throw tooIntricate();
+  if (joined.length > LIMITS.filterTests) throw tooIntricate();
   return joined;
 }
 
@@ -42,7 +42,7 @@ function any(parts: Requirements[], budget: Budget): Requirements {
   if (parts.some((part) => part.length === 0)) return [];
   return parts.reduce<Requirements>(
     (sofar, part) => {
-      if (sofar.length * part.length > BLUEPRINT_LIMITS.clauses) throw tooIntricate();
+      if (sofar.length * part.length > LIMITS.blueprintClauses) throw tooIntricate();
       return sofar.flatMap((left) => part.map((right) => alternatives([...left, ...right], budget)));
     },
     [[]],
@@ -55,7 +55,7 @@ function atLeast(count: number, parts: Requirements[], budget: Budget): Requirem
   if (count > parts.length) return [[]];
   if (count === 1) return any(parts, budget);
   if (count === parts.length) return all(parts);
-  if (parts.length > BLUEPRINT_LIMITS.clauses) throw tooIntricate();
+  if (parts.length > LIMITS.blueprintClauses) throw tooIntricate();
   // The others must give all but one; and the last one too, unless the first part does.
   const [first = [], ...others] = parts;
   return all([atLeast(count - 1, others, budget), any([first, atLeast(count, others, budget)], budget)]);

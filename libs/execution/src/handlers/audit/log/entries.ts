@@ -18,6 +18,8 @@ const SHOWN: Readonly<Record<string, readonly string[]>> = {
   HoldPlaced: ['reason', 'selection', 'labelNames'],
   ErasureOrdered: ['reason', 'labelNames', 'includeOthersRuns'],
   RetentionSet: ['days'],
+  SignInDefined: ['issuer', 'createUsers', 'rolesClaim', 'roleMap', 'unmappedAsGroups'],
+  PricesSet: ['models'],
   RunsRead: ['through'],
 };
 const OF_ANY_OTHER = ['reason'];

@@ -6,7 +6,7 @@ const ALWAYS = `at > '-infinity'`;
 const READ_OF_ONE = `type = 'RunsRead' AND length(facts) < 64`;
 /** Not what a retry copied, nor the start of a child run or of a retry, which only bear their user's name. */
 const BY_HAND = `(actor IS NOT NULL OR type = 'RunErased') AND coalesce(facts, '') NOT LIKE '%"copied":true%'
-  AND (seq > 1 OR facts NOT LIKE '%"parent":%' AND facts NOT LIKE '%"retryOf":%')`;
+  AND (seq > 1 OR facts NOT LIKE '%"parent":%' AND facts NOT LIKE '%"retryOf":%' AND facts NOT LIKE '%"trigger":%')`;
 
 /** The log shows nothing of a definition's payload, nor of any that is this large. */
 const SMALL_PAYLOAD = `octet_length(payload) < 262144 AND stream NOT LIKE 'workflow/%' AND stream NOT LIKE 'agent/%'`;

@@ -1,4 +1,4 @@
-import { RunledgerError } from '#kernel';
+import { LIMITS, RunledgerError } from '#kernel';
 import type { StepDetail, StepSummary } from '../../../contract/index.js';
 import { Allowance } from '../../../domain/rewind/allowance.js';
 import { eventView, tellStep, type ToldStep } from '../../../domain/rewind/step-detail.js';
@@ -12,9 +12,6 @@ import { bareSection, endOf, outcomeOf } from './run-section.js';
 import { bareEntry, decisionOf, quotesOf, stepEntry } from './step-entry.js';
 import { citationOf, count, factsOf, timeOf } from './wording.js';
 
-/** Of all that a report restores. Past it, steps show only their headers, and further child runs are left out. */
-export const REPORT_LENGTH = 32 * 1024 * 1024;
-export const REPORT_RUNS = 1000;
 /** About what an event takes in the page, apart from its content. */
 const EVENT_LENGTH = 200;
 
@@ -30,7 +27,7 @@ export interface Sources {
 export class ReportMaker {
   /** The other runs of which it shows something. */
   readonly shown: string[] = [];
-  private readonly allowance = new Allowance(REPORT_LENGTH);
+  private readonly allowance = new Allowance(LIMITS.reportLength);
   private readonly faults = new Set<string>();
   private readonly decisions: Report['decisions'] = [];
   private readonly calls: Report['calls'] = [];
@@ -44,7 +41,7 @@ export class ReportMaker {
   async make(id: string, madeFor: string, now: string): Promise<Report> {
     const queue = new Set([id]);
     for (const run of queue) {
-      if (this.allowance.isSpent || this.runs.length >= REPORT_RUNS) break;
+      if (this.allowance.isSpent || this.runs.length >= LIMITS.reportRuns) break;
       const record = await this.sources.read(run);
       this.runs.push(await this.section(record, run !== id));
       if (run !== id) this.shown.push(run);

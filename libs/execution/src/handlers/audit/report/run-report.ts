@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Caller, Download } from '#kernel';
+import { LIMITS, type Caller, type Download } from '#kernel';
 import { Clock, Database, Handles } from '#platform';
 import { getRunReport, type ByRunId } from '../../../contract/index.js';
 import type { Recorded } from '../../../domain/rewind/steps.js';
@@ -10,9 +10,6 @@ import { UserCodes } from '../log/user-codes.js';
 import { RunRecords } from '../run-records.js';
 import { pageOf, POLICY, type Entry } from './page.js';
 import { ReportMaker } from './report-maker.js';
-
-/** Of all the pictures in one report. One that would go past it is only named. */
-export const REPORT_PICTURE_BYTES = 16 * 1024 * 1024;
 
 function picturesIn({ event }: Recorded): { id: string; bytes: number; sha256: string }[] {
   if (event.type === 'ImageGenerated') return [{ id: event.facts.image, ...event.data }];
@@ -34,7 +31,7 @@ export class RunReport {
     const { tenant, user } = caller;
     const { id } = await this.reader.require(caller, input.id, getRunReport.name);
     const codes = new Map<string, string | null>();
-    const room = { bytes: REPORT_PICTURE_BYTES };
+    const room = { bytes: LIMITS.reportPictureBytes };
     const maker = new ReportMaker({
       read: (run) => this.records.read(tenant, run),
       addHistory: (step, allowance) => this.records.addHistory(tenant, step, allowance),

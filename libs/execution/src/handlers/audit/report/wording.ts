@@ -1,15 +1,12 @@
 // How values are written in the report.
-import { wholeCharacters, type Json } from '#kernel';
+import { LIMITS, wholeCharacters, type Json } from '#kernel';
 import type { Source, Usage } from '../../../contract/index.js';
 import type { Fact, Quote } from './page.js';
-
-/** Of one text. The rest is in the step's JSON. */
-export const REPORT_TEXT_LENGTH = 100_000;
 
 export const count = (number: number, thing: string): string =>
   `${number.toLocaleString('en')} ${thing}${number === 1 ? '' : 's'}`;
 
-export function clipped(text: string, length = REPORT_TEXT_LENGTH): string {
+export function clipped(text: string, length = LIMITS.reportTextLength): string {
   if (text.length <= length) return text;
   const kept = wholeCharacters(text.slice(0, length));
   return `${kept}… [${count(text.length - kept.length, 'more character')} left out]`;
