@@ -25,9 +25,9 @@ const withParams = (params: object) => publish(wired([TRIGGER, { ...RESPONSE, pa
 const task = (settings: object) => ({ id: 't', type: 'task', assignees: { initiator: true }, ...settings });
 
 /** Announces a body and sends none of it. */
-function announce(path: string, bytes: number, method = 'PUT') {
+function announce(path: string, bytes: number, method = 'PUT', more = {}) {
   return new Promise((resolve, reject) => {
-    const headers = { authorization: `Bearer ${admin.key}`, 'content-length': bytes };
+    const headers = { authorization: `Bearer ${admin.key}`, 'content-length': bytes, ...more };
     const sent = request(server.url + path, { method, headers }, async (response) => {
       resolve({ status: response.statusCode, text: (await response.toArray()).join('') });
       sent.destroy();
@@ -137,7 +137,15 @@ const PAST: Record<string, [status: number | string, (past: number) => Promise<a
   ],
   origins: [422, (n) => admin.send('PUT', '/v1/origins', { origins: times(n, (each) => `https://a${each}.example`) })],
   retentionDays: [422, (days) => admin.send('PUT', '/v1/retention', { days })],
-  hookBodyBytes: [413, (n) => announce(`/v1/hooks/${admin.tenant}/t`, n, 'POST')],
+  hookBodyBytes: [
+    413,
+    (n) =>
+      announce(`/v1/hooks/${admin.tenant}/t`, n, 'POST', {
+        'webhook-id': 'a',
+        'webhook-timestamp': Math.floor(Date.now() / 1000),
+        'webhook-signature': 'v1,a',
+      }),
+  ],
   triggers: [
     422,
     (n) =>

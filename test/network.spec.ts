@@ -18,16 +18,16 @@ import { answers, StandIn } from './support/stand-in.js';
 import { scratchFolder } from './support/store.js';
 
 let server: Server;
-let [target, model, embedder]: StandIn[] = [];
+let [target, model, embedder, collector]: StandIn[] = [];
 let proxy: Awaited<ReturnType<typeof startProxy>>;
 let company: Record<string, string>;
 const routes: Record<string, number> = {};
 const mailed: string[] = [];
 
 beforeAll(async () => {
-  [target, model, embedder] = await Promise.all([StandIn.start(), StandIn.start(), StandIn.start()]);
+  [target, model, embedder, collector] = await Promise.all([1, 2, 3, 4].map(() => StandIn.start()));
   embedder.will(embeds);
-  for (const [name, standIn] of Object.entries({ api: target, other: target, model, embedder }))
+  for (const [name, standIn] of Object.entries({ api: target, other: target, model, embedder, collector }))
     routes[`${name}.example.test:443`] = await behindTls(portOf(standIn));
   proxy = await startProxy(routes);
   const smtp = new SMTPServer({
@@ -51,6 +51,8 @@ beforeAll(async () => {
     RUNLEDGER_ALLOWED_HOSTS: 'api.example.test,other.example.test',
     OPENAI_BASE_URL: 'https://model.example.test/v1',
     OPENAI_MODEL: 'stand-in',
+    OTEL_EXPORTER_OTLP_ENDPOINT: 'https://collector.example.test',
+    OTEL_BSP_SCHEDULE_DELAY: '200',
     ...(hasVectors && { OPENAI_EMBEDDING_BASE_URL: 'https://embedder.example.test/v1', OPENAI_EMBEDDING_MODEL: 'e' }),
     SMTP_URL: `smtps://127.0.0.1:${smtp.server.address().port}`,
     SMTP_FROM: 'ledger@example.test',
@@ -65,6 +67,7 @@ describe('inside a company', () => {
     const telling = { id: 'tell', type: 'state', actions: [{ notify: 'Hi', to: { addresses: ['ann@example.test'] } }] };
     await defineAgent(admin, 'a', [httpNode('https://api.example.test'), llmNode(), telling]);
     expect(await runToEnd(admin, 'a')).toMatchObject({ status: 'completed', output: 'from the model' });
+    await eventually(() => collector.requests.some(({ url }) => url === '/v1/traces'));
     expect(proxy.asked).toEqual(
       expect.arrayContaining(['CONNECT api.example.test:443', 'CONNECT model.example.test:443']),
     );
@@ -82,7 +85,7 @@ describe('inside a company', () => {
     proxy.asked.length = 0;
     for (const url of ['https://ledger.example.test', server.url])
       expect(await runCommand(['runs', '--url', url, '--key', key!], {}, cwd)).toMatchObject({ code: 0, stderr: '' });
-    expect(proxy.asked.filter((line) => !line.includes('embedder'))).toEqual(['CONNECT ledger.example.test:443']);
+    expect(proxy.asked.filter((line) => !/embedder|collector/.test(line))).toEqual(['CONNECT ledger.example.test:443']);
   });
 });
 

@@ -2,6 +2,7 @@ import { hostname } from 'node:os';
 import { setTimeout as delay } from 'node:timers/promises';
 import { diag, DiagLogLevel } from '@opentelemetry/api';
 import type { Log } from '../log.js';
+import { Routes } from '../outbound/routes.js';
 import { readVariables, StartupError, type Environment } from '../settings/settings.js';
 import { tracing } from './tracing.js';
 
@@ -46,6 +47,9 @@ export async function exportTraces(env: Environment, log: Log): Promise<() => Pr
   ]);
   tellFaults(log);
 
+  // Certificates that are given for the collector alone need the exporter's own connection.
+  const hasOwnTls = Object.keys(process.env).some((name) => /^OTEL_EXPORTER_OTLP_.*CERTIFICATE$/.test(name));
+  const httpAgentOptions = hasOwnTls ? undefined : (protocol: string) => new Routes(env).nodeAgent(protocol);
   const own = resources.resourceFromAttributes({
     'service.name': 'runledger',
     'service.instance.id': `${hostname()}/${process.pid}`,
@@ -61,7 +65,7 @@ export async function exportTraces(env: Environment, log: Log): Promise<() => Pr
       generateTraceId: () => tracing.nextIds?.traceId ?? random.generateTraceId(),
       generateSpanId: () => tracing.nextIds?.spanId ?? random.generateSpanId(),
     },
-    spanProcessors: [new sdk.BatchSpanProcessor(new OTLPTraceExporter())],
+    spanProcessors: [new sdk.BatchSpanProcessor(new OTLPTraceExporter({ httpAgentOptions }))],
   });
   provider.register();
   Object.assign(tracing, { on: true, content: env.RUNLEDGER_TRACE_CONTENT });

@@ -1,6 +1,6 @@
 // How a connection reaches its target: straight or through a proxy. undici's own proxy agents have no place for a guard.
 import { once } from 'node:events';
-import { request, type IncomingMessage } from 'node:http';
+import { Agent as NodeAgent, request, type IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
 import { createSecureContext, type SecureContext } from 'node:tls';
 import { Agent, buildConnector, fetch as undiciFetch, type Dispatcher } from 'undici';
@@ -92,8 +92,25 @@ export class Routes {
     return agent.compose(forwarding((url) => (isForwarded(targetOf(url), guard) ? proxyOf(targetOf(url)) : undefined)));
   }
 
+  /** For a library that takes only Node's own agent, and calls an address that the operator chose. Through a proxy it always tunnels. */
+  nodeAgent(protocol: string): NodeAgent {
+    const agent = Object.assign(new NodeAgent({ keepAlive: true }), {
+      protocol,
+      defaultPort: protocol === 'https:' ? 443 : 80,
+    });
+    agent.createConnection = ({ host, port }, done) => {
+      const hostname = host ?? '';
+      this.open({ protocol, hostname, host: hostname, port: String(port) }, undefined, true).then(
+        (socket) => done?.(null, socket),
+        (error: unknown) => done?.(error as Error, undefined as never),
+      );
+      return undefined;
+    };
+    return agent;
+  }
+
   /** A connection serves one origin, also when it is one to the proxy, so no request gets past the guard on another's. */
-  private async open(options: buildConnector.Options, guard: Guard | undefined): Promise<Socket> {
+  private async open(options: buildConnector.Options, guard: Guard | undefined, tunnels = false): Promise<Socket> {
     const target = targetOf(options);
     const proxy = this.proxyOf?.(target);
     if (!proxy) {
@@ -109,8 +126,8 @@ export class Routes {
     const { protocol, hostname, host: name, port } = new URL(proxy.origin);
     const toProxy = { protocol, hostname: withoutBrackets(hostname), host: name, port };
     const socket = await opened(this.connect, toProxy).catch(unreachable);
-    if (isForwarded(target, guard)) return socket;
-    const advice = target.secure ? '' : '; use https, or have the operator set RUNLEDGER_PROXY_RESOLVES';
+    if (!tunnels && isForwarded(target, guard)) return socket;
+    const advice = target.secure || tunnels ? '' : '; use https, or have the operator set RUNLEDGER_PROXY_RESOLVES';
     await tunnel(socket, proxy, authorityOf(host, target.port), advice);
     return target.secure ? opened(this.connect, { ...options, httpSocket: socket }) : socket;
   }

@@ -11,10 +11,12 @@ import { prepareCommit, type Change, type Commit, type NewRun, type Position } f
 import type { Performed, Performer } from '../../infra/effects/performer.js';
 import type { Lease } from '../../infra/lease.js';
 import type { Signal } from '../../infra/run-rows.js';
+import type { Pacer } from './pacer.js';
 
 /** What a driver needs of the process that it runs in. */
 export interface DriverHost {
   performer: Performer;
+  pacer: Pacer;
   clock: Clock;
   log: Log;
   lease: Pick<Lease, 'worker' | 'term' | 'holds' | 'whenHeld' | 'owns'>;
@@ -166,6 +168,9 @@ export class RunDriver {
   private async perform(call: CallEffect): Promise<void> {
     const effect = new AbortController();
     this.performing.set(call.key, effect);
+    const turn = this.host.pacer.wait(this.position.tenant);
+    if (turn) await turn;
+    if (effect.signal.aborted) return;
     let performed: Performed | undefined;
     while (!performed) {
       if (this.isSurelyOurs()) performed = await this.attempt(call, effect.signal);

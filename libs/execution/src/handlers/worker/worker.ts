@@ -29,6 +29,7 @@ import { RunMetrics } from '../../infra/monitoring/run-metrics.js';
 import { RunTrace } from '../../infra/monitoring/run-trace.js';
 import { readDueSignals } from '../../infra/run-rows.js';
 import { RunWatch } from '../../infra/run-watch.js';
+import { Pacer } from './pacer.js';
 import { RunDriver, type Delivery, type DriverHost } from './run-driver.js';
 import { RunLoader } from './run-loader.js';
 import { Slots } from './slots.js';
@@ -98,6 +99,7 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
     this.loop = new BackgroundLoop('The worker', POLL_MS, log, () => this.pass());
     this.host = {
       lease: this.lease,
+      pacer: new Pacer(),
       performer,
       log,
       clock,

@@ -6,7 +6,7 @@ import type { Fact, Quote } from './page.js';
 export const count = (number: number, thing: string): string =>
   `${number.toLocaleString('en')} ${thing}${number === 1 ? '' : 's'}`;
 
-export function clipped(text: string, length = LIMITS.reportTextLength): string {
+export function clipped(text: string, length: number = LIMITS.reportTextLength): string {
   if (text.length <= length) return text;
   const kept = wholeCharacters(text.slice(0, length));
   return `${kept}… [${count(text.length - kept.length, 'more character')} left out]`;
