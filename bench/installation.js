@@ -43,7 +43,7 @@ export async function withInstallation({ env = {}, nodeOptions = [] }, work) {
     );
     const callAs = (key) => clientOf(pool, key);
     const newTenant = async (code) => callAs(await keyOfNew(code));
-    await work({ call: callAs(adminKey), callAs, newTenant, sql, server, adminKey }).finally(() =>
+    await work({ call: callAs(adminKey), callAs, newTenant, sql, server, adminKey, operatorKey }).finally(() =>
       Promise.all([pool.destroy(), sql.end()]),
     );
   } finally {
