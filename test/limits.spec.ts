@@ -62,6 +62,7 @@ function calls(count: number, name = 'write_todos') {
 /** Input just past each limit, and the status that it gets. */
 const PAST: Record<string, [status: number | string, (past: number) => Promise<any>]> = {
   bodyBytes: [413, (n) => announce('/v1/agents/a', n)],
+  headerBytes: [431, (n) => admin.send('GET', `/v1/runs?agent=${'a'.repeat(n)}`)],
   fileBytes: [413, (n) => announce('/v1/documents/d/file?readers=everyone', n)],
   jsonDepth: [
     422,

@@ -1,5 +1,6 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import pg from 'pg';
 import { Client } from './support/client.js';
 import { Command, runCommand } from './support/command.js';
@@ -307,7 +308,8 @@ it('exits with 2 for an unknown tenant, a folder with no database, or one that a
     const runs = new Map<string, string>();
     let going = true;
     const repeat = async (action: () => Promise<unknown>) => {
-      while (going) await action();
+      // Once there is enough to rebuild it eases off, or on a slow machine a rebuild would never catch up.
+      while (going) await Promise.all([action(), delay(runs.size > 250 ? 150 : 0)]);
     };
     const start = async () => {
       const key = randomUUID();

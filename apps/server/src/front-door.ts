@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, type RequestListener, type Server, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
-import { messageOf, RunledgerError } from '#kernel';
+import { LIMITS, messageOf, RunledgerError } from '#kernel';
 import { identify, StartupError, STOPPING } from '#platform';
 
 /** Longer than the idle time-out of common load balancers, so that it is they who close. */
@@ -21,8 +21,9 @@ const notReady: RequestListener = (request, response) => {
 
 /** Holds the port from the first moment, so that a clash shows at once and health checks answer during migrations. */
 export class FrontDoor {
-  readonly server: Server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) =>
-    this.listener(request, response),
+  readonly server: Server = createServer(
+    { maxHeaderSize: LIMITS.headerBytes, keepAliveTimeout: KEEP_ALIVE_MS },
+    (request, response) => this.listener(request, response),
   );
   private listener = notReady;
   private readonly open = new Set<ServerResponse>();

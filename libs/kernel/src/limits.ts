@@ -3,6 +3,7 @@ const MIB = 1024 * 1024;
 /** The stated limits. docs/limits.md says what each bounds, and a test keeps the two alike. */
 export const LIMITS = {
   bodyBytes: 8 * MIB,
+  headerBytes: 16_384,
   messageBytes: 24 * MIB,
   jsonDepth: 64,
   jsonValues: 500_000,

@@ -9,7 +9,7 @@ import { Dispatcher } from './dispatch/dispatcher.js';
 import { addGraphql } from './graphql/endpoint.js';
 import { addDocsPage } from './rest/docs-page.js';
 import { openApiDocument } from './rest/openapi.js';
-import { fromFramework, sendProblem } from './rest/problems.js';
+import { fromFramework, refuseConnection, sendProblem } from './rest/problems.js';
 import { addRestRoutes } from './rest/routes.js';
 import { Settings } from './settings/settings.js';
 
@@ -20,6 +20,7 @@ export function httpAdapter(server: Server): FastifyAdapter {
     bodyLimit: LIMITS.bodyBytes,
     // Too long a code should get the schema's message, not "no such route".
     routerOptions: { maxParamLength: 16_384 },
+    clientErrorHandler: refuseConnection,
     frameworkErrors: (error: Error, _request: unknown, reply: FastifyReply) => {
       void sendProblem(reply, new RunledgerError('malformed', error.message).toProblem());
     },

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { validate as isUuid } from 'uuid';
+import { LIMITS } from '#kernel';
 import {
   Answers,
   Database,
@@ -112,9 +113,11 @@ class Roll {
 }
 
 async function codeOfTenant(tx: Transaction): Promise<string | null> {
-  const [first] = await readStream(tx, 'tenant', 0, 1);
-  if (first && !findChainFault({ tenant: tx.tenant, stream: 'tenant' }, [first], first)) {
-    const event = pastEvent(first);
+  // An import under another code adds an event.
+  const rows = await readStream(tx, 'tenant', 0, LIMITS.pageSize);
+  const last = rows.at(-1);
+  if (last && !findChainFault({ tenant: tx.tenant, stream: 'tenant' }, rows, last)) {
+    const event = pastEvent(last);
     if (isEvent(event, TenantCreated)) return event.data.code;
   }
   const [row] = await tx.query<{ code: string }>('SELECT code FROM identity.tenants WHERE tenant = $1', [tx.tenant]);
@@ -134,6 +137,8 @@ export class IdentityRebuild {
     if (!row?.id) return undefined;
     // A transaction takes only a well-formed UUID, so no request can act in a tenant with another id either.
     if (!isUuid(row.id)) return this.next({ after: row.id });
+    const doomed = await this.db.call<{ id: string }>('identity.deletions_under_way');
+    if (doomed.some(({ id }) => id === row.id)) return this.next({ after: row.id });
     return { id: row.id, code: await this.db.inTenant({ tenant: row.id }, codeOfTenant) };
   }
 
