@@ -231,6 +231,23 @@ describe('access tokens', () => {
   });
 });
 
+it("makes no user past the tenant's request rate, and lets no stranger use that up", async () => {
+  const quotas = `/v1/tenants/${(await admin.get('/v1/session')).tenant.code}/quotas`;
+  const closed = await connect(admin, { createUsers: false });
+  await server.operator.put(quotas, { requestsPerMinute: 1 });
+  expect((await closed.signIn('eve')).reply.status).toBe(403);
+  expect((await me(await closed.token({ sub: 'eve' }))).status).toBe(403);
+  await admin.get('/v1/me');
+
+  await server.operator.put(quotas, {});
+  const open = await connect();
+  await server.operator.put(quotas, { requestsPerMinute: 1 });
+  expect((await open.signIn('eve')).reply.body.limit).toBe('requestsPerMinute');
+  expect((await me(await open.token({ sub: 'eve' }))).limit).toBe('requestsPerMinute');
+  await server.operator.put(quotas, {});
+  expect((await admin.get('/v1/users')).items).toMatchObject([{ code: 'admin' }]);
+});
+
 describe('a session', () => {
   it("needs its CSRF token to write, and this installation's own origin", async () => {
     await admin.put('/v1/origins', { origins: [PAGE] });
@@ -414,6 +431,8 @@ it('stores no secret as it is, survives a rebuild, and ends sessions that are id
   await admin.post('/v1/users/off/disable');
   const browsers = [await signIn('kept'), await signIn('idle'), await signIn('old'), await signIn('moved')];
   const [, idle, old, moved] = await Promise.all(browsers.map(sessionOf));
+  const bereft = await server.newTenant();
+  await connect(bereft);
   const [users, port] = [await admin.get('/v1/users'), new URL(server.url).port];
 
   await server.stop();
@@ -425,6 +444,7 @@ it('stores no secret as it is, survives a rebuild, and ends sessions that are id
      UPDATE identity.sessions SET user_id = '${idle.user.id}' WHERE user_id = '${moved.user.id}';
      UPDATE identity.keys SET permissions = NULL, expires_at = NULL WHERE ${own};
      UPDATE identity.users SET disabled = false WHERE ${own};
+     UPDATE identity.sign_ins SET sealed = '' WHERE tenant = '${bereft.tenant}';
      UPDATE identity.sign_ins SET fields = 'x' WHERE ${own}; DELETE FROM identity.origins WHERE ${own}`,
   );
   for (const secret of ['hunter2', browsers[0].cookie(server.url).split('=')[1]])
@@ -440,4 +460,5 @@ it('stores no secret as it is, survives a rebuild, and ends sessions that are id
     expiresAt: narrow.expiresAt,
   });
   expect((await me(off.key!)).status).toBe(401);
+  expect([stored.hasSecret, (await bereft.get('/v1/sign-in')).hasSecret]).toEqual([true, false]);
 });

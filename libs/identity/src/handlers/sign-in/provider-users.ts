@@ -6,7 +6,7 @@ import { Clock, Database, Settings, Standings, type OpenStream, type Transaction
 import { excerpt, Identity, tenantUri, type SignInFields } from '../../contract/index.js';
 import { profileIn, rolesAfter, rolesIn, type Claims } from '../../domain/claims.js';
 import { Directory, type UserFields } from '../../infra/directory.js';
-import { Users, type UserRow } from '../../infra/entities.js';
+import { Users, type SignInRow, type UserRow } from '../../infra/entities.js';
 import { claimsOf, CLOCK_TOLERANCE_SECONDS, userDisabled } from '../../infra/issuer-tokens.js';
 import { OidcClient } from '../../infra/oidc-client.js';
 import { findProvider, providerOf } from './sign-in.js';
@@ -55,15 +55,22 @@ export class ProviderUsers {
     const claims = await this.oidc.verify(provider, token, this.oidc.audience(tenant));
     const { identity, issuedAt } = this.subjectOf(claims, provider.fields);
 
-    const user = await this.db.sharedRead(tenant, `identity ${JSON.stringify(identity)}`, (tx) =>
-      userWith(tx, identity),
-    );
+    const user = await this.known(tenant, identity);
     const claimed = rolesIn(claims, provider.fields);
+    const changes = user
+      ? Boolean(claimed && !sameRoles(user.roles, rolesAfter(user, claimed, issuedAt)))
+      : provider.fields.createUsers;
     // Only a token's first request writes.
-    if (user && (!claimed || (issuedAt <= user.claimsAt && sameRoles(user.roles, rolesAfter(user, claimed, issuedAt)))))
-      return user;
-    await this.standings.admit(tenant, false);
+    if (user && !changes && (!claimed || issuedAt <= user.claimsAt)) return user;
+    // An event counts as a request of its own, since it is written before the request itself could be refused.
+    await this.standings.admit(tenant, changes);
     return this.db.inTenant({ tenant }, async (tx) => this.admit(tx, await this.directory.open(tx), claims, 'token'));
+  }
+
+  /** Counts a sign-in as a request, unless it is of a stranger, who could otherwise use up the tenant's quota. */
+  async countSignIn({ tenant, fields }: SignInRow, claims: Claims): Promise<void> {
+    const user = await this.known(tenant, this.subjectOf(claims, fields).identity);
+    await this.standings.admit(tenant, user !== null || fields.createUsers);
   }
 
   /** A sign-in always replaces the roles, name and address. A token replaces the roles, unless a newer one was seen. */
@@ -111,6 +118,10 @@ export class ProviderUsers {
     if (issuedAt > row.claimsAt)
       await tx.table(Users).update({ tenant: tx.tenant, id: row.id }, { claimsAt: issuedAt });
     return row;
+  }
+
+  private known(tenant: string, identity: Identity): Promise<UserRow | null> {
+    return this.db.sharedRead(tenant, `identity ${JSON.stringify(identity)}`, (tx) => userWith(tx, identity));
   }
 
   private tenantIn(audiences: unknown[]): string | undefined {

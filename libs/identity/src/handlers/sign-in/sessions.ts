@@ -5,7 +5,7 @@ import { Clock, Database, Handles, Settings, type OpenStream, type Transaction }
 import { getSession, SignedIn, SignedOut, signOut, type Session } from '../../contract/index.js';
 import type { Claims } from '../../domain/claims.js';
 import { digestOfKey, Directory } from '../../infra/directory.js';
-import { Keys, Users } from '../../infra/entities.js';
+import { Keys, Users, type SignInRow } from '../../infra/entities.js';
 import { Lapsed } from '../../infra/issuer-tokens.js';
 import { OidcClient } from '../../infra/oidc-client.js';
 import { dropSessions, insertSession } from '../../infra/session-rows.js';
@@ -32,7 +32,9 @@ export class SessionHandlers {
     private readonly settings: Settings,
   ) {}
 
-  async openWithClaims(tenant: string, claims: Claims): Promise<Opened> {
+  async openWithClaims(provider: SignInRow, claims: Claims): Promise<Opened> {
+    await this.users.countSignIn(provider, claims);
+    const { tenant } = provider;
     const scope: { tenant: string; actor?: string } = { tenant };
     return this.db.inTenant(scope, async (tx) => {
       const stream = await this.directory.open(tx);

@@ -97,7 +97,7 @@ export class SignInController {
       if (!provider) throw noProvider();
       await this.standings.admit(tenant, false);
       const claims = await this.oidc.finish(provider, search, flow);
-      await this.hand(await this.sessions.openWithClaims(tenant, claims), request, reply);
+      await this.hand(await this.sessions.openWithClaims(provider, claims), request, reply);
       return flow.returnTo;
     });
     await reply.redirect(returnTo, 303);

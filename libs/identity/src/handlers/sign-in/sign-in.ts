@@ -96,8 +96,8 @@ export class SignInHandlers {
     }
   }
 
-  private view({ tenant, fields, version, updatedAt }: SignInRow): SignIn {
+  private view({ tenant, fields, sealed, version, updatedAt }: SignInRow): SignIn {
     const addresses = { redirectUri: this.oidc.redirectUri(tenant), audience: this.oidc.audience(tenant) };
-    return { ...fields, ...addresses, version, updatedAt: updatedAt.toISOString() };
+    return { ...fields, hasSecret: sealed !== '', ...addresses, version, updatedAt: updatedAt.toISOString() };
   }
 }
