@@ -137,9 +137,10 @@ export class Quotas1798156800023 extends SqlMigration {
       SELECT CASE WHEN 'tenant' = ANY (grouped) THEN u.tenant END, CASE WHEN 'day' = ANY (grouped) THEN to_char(u.day, 'YYYY-MM-DD') END,
         CASE WHEN 'agent' = ANY (grouped) THEN u.agent END, CASE WHEN 'user' = ANY (grouped) THEN u.user_id END,
         CASE WHEN 'model' = ANY (grouped) THEN u.model END,
-        sum(u.calls), sum(u.input_tokens), sum(u.output_tokens), sum(u.input_tokens * p.input + u.output_tokens * p.output) / 1e6,
+        sum(u.calls), sum(u.input_tokens), sum(u.output_tokens),
+        round(sum(u.input_tokens::numeric * p.input + u.output_tokens::numeric * p.output) / 1e6, 12)::float8,
         coalesce(sum(u.calls) FILTER (WHERE p.model IS NULL), 0)
-      FROM execution.usage u LEFT JOIN json_to_recordset(prices) AS p (model text, input float8, output float8) ON p.model = u.model
+      FROM execution.usage u LEFT JOIN json_to_recordset(prices) AS p (model text, input numeric, output numeric) ON p.model = u.model
       WHERE (only_tenant IS NULL OR u.tenant = only_tenant) AND u.day BETWEEN first_day AND last_day
       GROUP BY 1, 2, 3, 4, 5 ORDER BY 1, 2, 3, 4, 5 OFFSET skip LIMIT most
     $body$;

@@ -93,13 +93,17 @@ it('refuses more content past the storage quota, until room is made', async () =
   const document = { title: 'Big', text: 'word '.repeat(20_000), readers: 'everyone' };
   await admin.put('/v1/documents/big', document);
   const run = await runToEnd(admin, 'flow', 'x'.repeat(100_000));
+  const trigger = { type: 'webhook', agent: 'flow', user: 'admin' };
+  await admin.put('/v1/triggers/in', trigger);
   await setQuotas({ storageBytes: 50_000 });
+  await admin.put('/v1/triggers/in', { ...trigger, active: false });
   const attempts = [
     tryRun(elsewhere),
     admin.send('PUT', '/v1/documents/more', document),
     admin.send('PUT', '/v1/workflows/flow', inARow()),
+    admin.send('PUT', '/v1/triggers/in', { ...trigger, active: false, input: { request: document.text } }),
   ];
-  expect((await Promise.all(attempts)).map(refusalOf)).toEqual(Array(3).fill([429, 'storageBytes', true]));
+  expect((await Promise.all(attempts)).map(refusalOf)).toEqual(Array(4).fill([429, 'storageBytes', true]));
   await admin.put('/v1/documents/big', { ...document, readers: { roles: ['hr'] } });
   await admin.delete('/v1/documents/big');
   expect((await tryRun(admin)).status).toBe(429);
@@ -131,6 +135,8 @@ it('adds usage up by tenant, agent, user, model and day, with cost where there i
 
   await admin.put('/v1/prices', { models: [{ model: 'other', input: 1e6, output: 0 }] });
   expect(await usage('')).toMatchObject([{ cost: 20.00005, unpricedCalls: 0 }]);
+  await admin.put('/v1/prices', { models: [{ model: 'stand-in', input: Number.MIN_VALUE, output: 0 }] });
+  expect(await usage('')).toMatchObject([{ cost: 0 }]);
   const { items } = await server.operator.get('/v1/installation/usage?from=2020-01-01&by=tenant');
   expect(items.find(({ tenant }) => tenant === code)).toMatchObject({ calls: 3, cost: 0.00005 });
 });

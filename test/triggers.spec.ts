@@ -66,11 +66,13 @@ beforeEach(async () => {
 
 it('refuses a trigger that could never run, by the field at fault, and takes back what it gave', async () => {
   await defineAgent(admin, 'closed', [], { roles: [] });
+  await admin.put('/v1/users/away', { name: 'Away', roles: [], disabled: true });
   for (const [terms, field] of [
     [{ cron: '0 0 30 2 *' }, 'cron'],
     [{ cron: undefined }, 'cron'],
     [{ timeZone: 'Berlin' }, 'timeZone'],
     [{ user: 'nobody' }, 'user'],
+    [{ user: 'away' }, 'user'],
     [{ agent: 'closed' }, 'agent'],
     [{ agent: 'unknown' }, 'agent'],
     [{ input: {} }, 'input.request'],

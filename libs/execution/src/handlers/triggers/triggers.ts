@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { findUsers } from '#contract/identity';
+import { currentUser, findUsers } from '#contract/identity';
 import {
   distinct,
   invalid,
@@ -24,6 +24,7 @@ import {
   Questions,
   Rebuilds,
   Settings,
+  Standings,
   type Rebuild,
 } from '#platform';
 import {
@@ -59,6 +60,7 @@ export class Triggers {
     private readonly questions: Questions,
     private readonly starter: RunStarter,
     private readonly secrets: SigningSecrets,
+    private readonly standings: Standings,
     private readonly clock: Clock,
     private readonly settings: Settings,
   ) {}
@@ -74,9 +76,12 @@ export class Triggers {
     // One whose agent has been closed can still be switched off.
     if (active) await this.requireStartable(tenant, user, fresh);
     const made = type === 'webhook' ? await this.secrets.make(['trigger', tenant, code]) : undefined;
+    const noRoom = await this.standings.storageRefusal(tenant);
 
     const row = await this.db.inTenant(caller, async (tx) => {
       const { stream, before } = await triggers.prepare(this.ledger, tx, { code, ifMatch });
+      // Each version keeps its input, but a full tenant can still switch a trigger off.
+      if (noRoom && (active || !before?.definition.active)) throw noRoom;
       const definition = { ...fresh, id: before?.definition.id ?? fresh.id };
       const facts = { type, user: user.id, workflow: targetOf(definition).code, cron, timeZone, active };
       const appended = await stream.append(TriggerDefined, definition, facts);
@@ -136,6 +141,8 @@ export class Triggers {
 
   /** A mistake shows now, and not at three in the morning. */
   private async requireStartable(tenant: string, user: User, definition: TriggerDefinition): Promise<void> {
+    if (!(await this.questions.ask(currentUser, { tenant, id: user.id })))
+      throw invalid([{ code: 'invalid-field', field: 'user', message: `user: "${user.code}" is disabled` }]);
     const target = targetOf(definition);
     const { agent } = await this.starter.open({ tenant, user, ...target }).catch((error: unknown) => {
       if (!(error instanceof RunledgerError) || isUnavailable(error)) throw error;
