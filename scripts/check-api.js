@@ -11,6 +11,9 @@ const CHECKS = 'not_a_server_error,status_code_conformance,content_type_conforma
 const OF_OPERATOR = '^/v1/(tenants|installation|parked-messages)';
 /** Streams that never end by themselves. */
 const ENDLESS = ['agentInstanceEvents', 'runStream'];
+/** They may shut the fuzzer itself out, so they come last. */
+const LOCKING = ['revokeKey', 'deleteUser', 'disableUser', 'putUser'];
+const each = (option, names) => names.flatMap((name) => [option, name]);
 
 // Whatever address is made up, the call ends here.
 const nowhere = createServer((socket) => socket.destroy());
@@ -34,7 +37,16 @@ await withInstallation({ env }, async ({ call, server, adminKey, operatorKey }) 
   async function fuzz(key, settings, ...selection) {
     writeFileSync(join(folder, 'schemathesis.toml'), settings);
     const args = ['run', `${server.url}/openapi.json`, '--checks', CHECKS, '--header', `Authorization: Bearer ${key}`];
-    const more = ['--seed', '1', '--continue-on-failure', '--request-timeout', '60', ...process.argv.slice(2)];
+    const more = [
+      '--phases',
+      'coverage,fuzzing',
+      '--seed',
+      '1',
+      '--continue-on-failure',
+      '--request-timeout',
+      '60',
+      ...process.argv.slice(2),
+    ];
     const [code] = await once(
       spawn('schemathesis', [...args, ...selection, ...more], { cwd: folder, stdio: 'inherit' }),
       'exit',
@@ -42,26 +54,13 @@ await withInstallation({ env }, async ({ call, server, adminKey, operatorKey }) 
     process.exitCode ||= code;
   }
   const run = await furnish(call);
-  const ofTenant = [
-    '--exclude-path-regex',
-    OF_OPERATOR,
-    ...ENDLESS.flatMap((name) => ['--exclude-operation-id', name]),
-  ];
+  const ofTenant = ['--exclude-path-regex', OF_OPERATOR, ...each('--exclude-operation-id', ENDLESS)];
   // First on things that exist, since a made-up name ends most requests at a 404.
   const known = `[parameters]\n"path.code" = "mine"\n"path.source" = "mine"\n"path.id" = "${run}"\n`;
-  await fuzz(
-    adminKey,
-    known,
-    ...ofTenant,
-    '--exclude-method',
-    'DELETE',
-    '--exclude-operation-id',
-    'eraseRun',
-    '--phases',
-    'coverage,fuzzing',
-  );
-  await fuzz(adminKey, '', ...ofTenant, '--phases', 'coverage,fuzzing');
-  await fuzz(operatorKey, '', '--include-path-regex', OF_OPERATOR, '--phases', 'coverage,fuzzing');
+  await fuzz(adminKey, known, ...ofTenant, '--exclude-method', 'DELETE', '--exclude-operation-id', 'eraseRun');
+  await fuzz(adminKey, '', ...ofTenant, ...each('--exclude-operation-id', LOCKING));
+  await fuzz(adminKey, '', ...each('--include-operation-id', LOCKING));
+  await fuzz(operatorKey, '', '--include-path-regex', OF_OPERATOR);
 }).finally(() => {
   nowhere.close();
   rmSync(folder, { recursive: true });

@@ -16,7 +16,14 @@ export class Command {
   private readonly child;
 
   constructor(args: string[], env: Record<string, string> = {}, cwd = scratchFolder()) {
-    const options = { cwd, env: { TMPDIR: process.env.TEST_SCRATCH, ...env } };
+    const options = {
+      cwd,
+      env: {
+        TMPDIR: process.env.TEST_SCRATCH,
+        NODE_COMPILE_CACHE: resolve(process.env.TEST_SCRATCH!, 'compiled'),
+        ...env,
+      },
+    };
     this.child = spawn(process.execPath, [HEAP_CAP, resolve('bin/runledger.js'), ...args], options);
     this.child.stdout.setEncoding('utf8').on('data', (text) => (this.stdout += text));
     this.child.stderr.setEncoding('utf8').on('data', (text) => (this.stderr += text));

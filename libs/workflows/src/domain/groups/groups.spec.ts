@@ -49,7 +49,7 @@ it.each([
   ['The agent node has more than 200 params', deepAgent(numbered(200))],
   ['The t node has more than 200 params', deepAgent({}, [call({ params: numbered(201) })], 'agent+t')],
   ['past its limit of 10000 references', answering('{{@in}}'.repeat(10_005))],
-  ['a form that is not supported', answering(`{{ @in${'.a'.repeat(3_000_000)} }}`)],
+  ['longer than the 1000 characters of a reference', answering(`{{ @in${'.a'.repeat(3_000_000)} }}`)],
   ['is on a cycle', inARow(group('g', [state('a'), state('b')], 'input>a a>b b>a b>output'))],
   ['The g/output node cannot be reached', inARow(group('g', [], ''))],
   ['Duplicate node g/input', inARow(echo('g'), state('g/input'))],

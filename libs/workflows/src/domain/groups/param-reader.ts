@@ -29,10 +29,7 @@ export interface ParamReading {
 
 function referenceIn(text: string, reading: ParamReading): Reference | undefined {
   // The pattern would run out of stack on a very long one.
-  if (text.length > LIMITS.referenceLength) {
-    if (/^@\S+$/.test(text)) reading.refuse(`has a reference of more than ${LIMITS.referenceLength} characters`);
-    return undefined;
-  }
+  if (text.length > LIMITS.referenceLength) return undefined;
   const [, name, steps = ''] = REFERENCE.exec(text) ?? [];
   if (name === undefined) return undefined;
   const path = [...steps.matchAll(STEP)].map(
@@ -40,6 +37,11 @@ function referenceIn(text: string, reading: ParamReading): Reference | undefined
   );
   return { node: reading.resolve(name), path };
 }
+
+const faultOf = (text: string, example: string): string =>
+  text.trim().length > LIMITS.referenceLength
+    ? `which is longer than the ${LIMITS.referenceLength} characters of a reference`
+    : `a form that is not supported; write it like ${example}`;
 
 /** In what is marked as an expression, anything that looks like a template must be one that we know. */
 function readText(text: string, isMarked: boolean, reading: ParamReading): Param {
@@ -49,11 +51,11 @@ function readText(text: string, isMarked: boolean, reading: ParamReading): Param
     if (index % 2 === 0) return piece;
     const reference = referenceIn(piece.trim(), reading);
     if (!reference && (isMarked || piece.trim().startsWith('@') || FOREIGN.test(piece.trim())))
-      reading.refuse(`has {{${clip(piece)}}}, a form that is not supported; write it like {{ @node.field[0] }}`);
+      reading.refuse(`has {{${clip(piece)}}}, ${faultOf(piece, '{{ @node.field[0] }}')}`);
     return reference ?? `{{${piece}}}`;
   });
   if (FOREIGN.test(text.trim()) ? isMarked || !/\s/.test(text.trim()) : isMarked && text.trim().startsWith('@'))
-    reading.refuse(`has ${clip(text)}, a form that is not supported; write it like @node.field[0]`);
+    reading.refuse(`has ${clip(text)}, ${faultOf(text, '@node.field[0]')}`);
   const telling = pieces.filter((piece) => typeof piece !== 'string' || piece.trim());
   const [only] = telling;
   if (telling.length === 1 && typeof only === 'object') return { at: only };
