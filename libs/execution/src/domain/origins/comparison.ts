@@ -56,7 +56,7 @@ export function differenceOf(graph: Graph, past: Recording, rerun: Rerun, unansw
     return {
       outcome: 'diverged',
       path,
-      request: { node, was, now: { node, ...viewOfQuestion(question) } as JsonObject },
+      request: { node, was, now: { node, ...viewOfQuestion(question) } },
     };
   }
   const status = ({ contentStatus }: RunState): JsonObject => (contentStatus ? { contentStatus } : {});

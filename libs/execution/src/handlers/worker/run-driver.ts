@@ -169,8 +169,10 @@ export class RunDriver {
     const effect = new AbortController();
     this.performing.set(call.key, effect);
     const turn = this.host.pacer.wait(this.position.tenant);
-    if (turn) await turn;
-    if (effect.signal.aborted) return;
+    if (turn) {
+      await turn;
+      if (effect.signal.aborted) return;
+    }
     let performed: Performed | undefined;
     while (!performed) {
       if (this.isSurelyOurs()) performed = await this.attempt(call, effect.signal);
