@@ -210,6 +210,14 @@ describe('a search', () => {
     expect((await run([ragNode()])).error).toEqual({ code, node: 'ask', message: expect.stringContaining(words) });
     expect([other.requests, model.requests]).toEqual([[], []]);
   });
+
+  it('is no fault of the site when the guard refuses its address', async () => {
+    await admin.put('/v1/connections/site', { url: (await StandIn.start()).url });
+    expect((await search()).body).toMatchObject({
+      status: 409,
+      detail: expect.stringContaining('RUNLEDGER_ALLOWED_HOSTS'),
+    });
+  });
 });
 
 describe('a node that searches', () => {

@@ -52,7 +52,11 @@ export class Guard {
     if (INTERNAL_NAME.test(host)) throw refusal(target, 'an internal name');
     if (this.proxyResolves) return host;
     const remedy = 'the operator can list it in RUNLEDGER_ALLOWED_HOSTS, or set RUNLEDGER_PROXY_RESOLVES';
-    throw new OutboundError('connection-failed', `${host} does not resolve here, so it cannot be judged; ${remedy}`);
+    throw new OutboundError(
+      'connection-failed',
+      `${host} does not resolve here, so it cannot be judged; ${remedy}`,
+      true,
+    );
   }
 
   private lists({ host, port }: Target): boolean {

@@ -38,7 +38,8 @@ export class SiteSearch {
     const response = await this.outbound.request(request).catch((error: unknown) => {
       if (!(error instanceof OutboundError) && !signal.aborted) throw error;
       const cause = redacted(messageOf(error), [token]);
-      throw new RunledgerError('bad-gateway', `The connected site could not be searched: ${cause}`);
+      const code = error instanceof OutboundError && error.refused ? 'conflict' : 'bad-gateway';
+      throw new RunledgerError(code, `The connected site could not be searched: ${cause}`);
     });
     const items = passagesIn(response, site, token, query.limit).filter(({ score }) => score >= query.minScore);
     return { items, warnings: shortened ? [SHORTENED] : undefined };
