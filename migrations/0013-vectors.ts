@@ -37,9 +37,11 @@ export class Vectors1798156800013 extends SqlMigration {
         FOR due IN
           WITH lesser AS (
             SELECT tenant, id FROM retrieval.entries WHERE embedded_with < model AND embed_after <= now()
+              AND tenant <> ALL (platform.suspended_tenants())
             ORDER BY embedded_with, id DESC LIMIT most FOR UPDATE SKIP LOCKED
           ), greater AS (
             SELECT tenant, id FROM retrieval.entries WHERE embedded_with > model AND embed_after <= now()
+              AND tenant <> ALL (platform.suspended_tenants())
             ORDER BY embedded_with, id DESC LIMIT most FOR UPDATE SKIP LOCKED
           )
           SELECT * FROM lesser UNION ALL SELECT * FROM greater LIMIT most

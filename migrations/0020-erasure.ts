@@ -142,7 +142,8 @@ export class Erasure1798156800020 extends SqlMigration {
       `BEGIN
         RETURN QUERY SELECT tenant, id FROM execution.erasures WHERE due_at <= now() ORDER BY due_at LIMIT 20;
         RETURN QUERY SELECT tenant, NULL::uuid FROM execution.retention
-        WHERE days IS NOT NULL AND due_at <= now() AND NOT platform.is_paused() ORDER BY due_at LIMIT 20;
+        WHERE days IS NOT NULL AND due_at <= now() AND NOT platform.is_paused()
+          AND tenant <> ALL (platform.suspended_tenants()) ORDER BY due_at LIMIT 20;
       END`,
     )}`;
 }
