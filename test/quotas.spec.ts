@@ -1,7 +1,7 @@
 import { connected, END, inARow, START, variables } from './support/definitions.js';
 import { Client } from './support/client.js';
 import { eventually } from './support/eventually.js';
-import { modelSettings, says } from './support/model.js';
+import { begins, delta, modelSettings, says } from './support/model.js';
 import { defineAgent, endOf, httpNode, llmNode, runToEnd, startRun, templateNode } from './support/runs.js';
 import { Server } from './support/server.js';
 import { answers, StandIn } from './support/stand-in.js';
@@ -55,6 +55,11 @@ it('holds the request rate across processes and ways in, for that tenant alone',
     expect([path, status, headers.has('retry-after')]).toEqual([path, 429, true]);
   }
   expect((await other.send('GET', '/v1/me')).status).toBe(200);
+
+  const { code: otherCode } = (await other.get('/v1/session')).tenant;
+  await server.operator.put(`/v1/tenants/${otherCode}/quotas`, { requestsPerMinute: 2 });
+  const batch = [1, 2, 3].map((id) => ({ jsonrpc: '2.0', id, method: 'ping' }));
+  expect((await other.send('POST', '/mcp', batch)).status).toBe(429);
 });
 
 it('admits exactly the quota of runs at once, and with one a parent and its child finish', async () => {
@@ -86,6 +91,16 @@ it('stops runs and model calls once the tokens are used, and a retry goes on whe
   await setQuotas({ tokens: 100 });
   expect((await admin.post(`/v1/runs/${run.id}/retry`, { wait: 100 })).status).toBe('completed');
   expect(await admin.get('/v1/quotas')).toMatchObject({ tokens: 100, used: { tokens: 39 } });
+});
+
+it('counts a reply that is cancelled before its end, by an estimate', async () => {
+  await defineAgent(admin, 'flow', [llmNode()]);
+  model.will(begins(delta({ content: 'Nearly all of it' })));
+  const run = await startRun(admin, 'flow', 'a'.repeat(3000));
+  await eventually(() => model.requests.length === 1);
+  await admin.post(`/v1/runs/${run.id}/cancel`);
+  await eventually(async () => (await admin.get('/v1/quotas')).used.tokens > 1000);
+  expect((await admin.get('/v1/usage?from=2020-01-01&by=agent')).items).toMatchObject([{ agent: 'flow', calls: 1 }]);
 });
 
 it('refuses more content past the storage quota, until room is made', async () => {

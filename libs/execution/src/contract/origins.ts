@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { onBehalfOf } from '#contract/identity';
 import { WorkflowFile } from '#contract/workflows';
-import { ByCode, defineEvent, defineOperation, JsonObject, LIMITS } from '#kernel';
+import { ByCode, defineOperation, JsonObject, LIMITS } from '#kernel';
 import { ByRunId, Run, RunSelection, wait } from './runs.js';
 
 export const forkRun = defineOperation({
@@ -101,7 +101,3 @@ export const backtestWorkflow = defineOperation({
   ),
   output: BacktestReport,
 });
-
-export const BACKTEST_STREAM = 'backtest/';
-/** Its facts have one model's calls and their tokens. */
-export const BacktestCalledModels = defineEvent({ type: 'BacktestCalledModels', data: z.object({}) });

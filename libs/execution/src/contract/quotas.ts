@@ -52,6 +52,12 @@ export const getQuotas = defineOperation({
 
 export const QuotasSet = defineEvent({ type: 'QuotasSet', data: Quotas });
 
+/** With an agent's code after it, the stream of the model calls that none of its runs' events hold. Their facts are a spending. */
+export const SPENDING_STREAM = 'spending/';
+export const BacktestCalledModels = defineEvent({ type: 'BacktestCalledModels', data: z.object({}) });
+/** Its run was cancelled or moved meanwhile, so its tokens are an estimate. */
+export const ModelCallAbandoned = defineEvent({ type: 'ModelCallAbandoned', data: z.object({}) });
+
 export const UsageRow = z
   .object({
     tenant: z.string().nullable(),

@@ -4,7 +4,7 @@ import type { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { authorise, LIMITS, parseSentJson, parseOrRefuse, type Caller, type Problem } from '#kernel';
-import { bodyText, Dispatcher, fromFramework, ON_BEHALF_OF, Settings, whenGone } from '#platform';
+import { bodyText, Dispatcher, fromFramework, ON_BEHALF_OF, Settings, Standings, whenGone } from '#platform';
 import { CallerTools } from './caller-tools.js';
 
 /** Clients give up on a call after a minute, unless they are told otherwise. */
@@ -27,6 +27,7 @@ export class McpRoute implements OnModuleInit {
     private readonly host: HttpAdapterHost<FastifyAdapter>,
     private readonly dispatcher: Dispatcher,
     private readonly settings: Settings,
+    private readonly standings: Standings,
   ) {}
 
   async onModuleInit(): Promise<void> {
@@ -59,7 +60,11 @@ export class McpRoute implements OnModuleInit {
   ): Promise<FastifyReply> {
     const { wait } = parseOrRefuse(Query, request.query);
     const body = parseSentJson(bodyText(request.body ?? Buffer.alloc(0)), 'The body');
-    const tools = new CallerTools(this.dispatcher, request.getDecorator<Caller>('caller'), {
+    const caller = request.getDecorator<Caller>('caller');
+    // Each message of a batch counts as a request.
+    if (Array.isArray(body))
+      await Promise.all(body.slice(1, LIMITS.listLength).map(() => this.standings.admit(caller.tenant, true)));
+    const tools = new CallerTools(this.dispatcher, caller, {
       wait,
       onBehalfOf: request.headers[ON_BEHALF_OF.toLowerCase()],
       gone: whenGone(reply).signal,

@@ -2,19 +2,18 @@ import { setImmediate as breathe } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { planToTest } from '#contract/workflows';
 import { authorise, LIMITS, RunledgerError, type Caller, type InputOf } from '#kernel';
-import { Database, Handles, Ledger, Questions, type EventRow } from '#platform';
-import { BACKTEST_STREAM, BacktestCalledModels, backtestWorkflow, type BacktestReport } from '../../contract/index.js';
+import { Database, Handles, Questions, type EventRow } from '#platform';
+import { BacktestCalledModels, backtestWorkflow, type BacktestReport } from '../../contract/index.js';
 import type { Graph } from '../../domain/graph.js';
 import { differenceOf, type Difference } from '../../domain/origins/comparison.js';
 import { recordingOf } from '../../domain/origins/recording.js';
 import { Rerun } from '../../domain/origins/rerun.js';
-import { dayOf } from '../../domain/spending.js';
 import { ChatHistory } from '../../infra/chats/chat-history.js';
 import { Models } from '../../infra/models/models.js';
 import { pastOf } from '../../infra/origins/origins.js';
 import { readWholeRuns } from '../../infra/origins/whole-runs.js';
 import { digestOf, graphOf } from '../../infra/plans.js';
-import { addUsage, type UsageEntry } from '../../infra/quotas/usage-rows.js';
+import { QuotaGuard } from '../../infra/quotas/quota-guard.js';
 import { conditionOf, listRunRows, type RunFilter } from '../../infra/run-list.js';
 import type { RunRow } from '../../infra/run-rows.js';
 import { RunReader } from '../runs/run-reader.js';
@@ -43,7 +42,7 @@ export class Backtests {
 
   constructor(
     private readonly db: Database,
-    private readonly ledger: Ledger,
+    private readonly quotas: QuotaGuard,
     private readonly questions: Questions,
     private readonly selector: RunSelector,
     private readonly reader: RunReader,
@@ -81,7 +80,13 @@ export class Backtests {
         if (gone.aborted || size > REPORT_CHARACTERS || performance.now() > deadline) break;
       }
     } finally {
-      if (live.calls > 0) await this.record(caller, code, live);
+      if (live.calls > 0)
+        await this.quotas.charge(
+          { tenant: caller.tenant, actor: caller.user.id },
+          code,
+          BacktestCalledModels,
+          live.spendings.values(),
+        );
     }
     const next = last && (await this.count(caller, { ...filter, after: last })) > 0 ? last : null;
     return {
@@ -159,17 +164,5 @@ export class Backtests {
     if (performance.now() < this.sliceEnds) return;
     await breathe();
     this.sliceEnds = performance.now() + SLICE_MS;
-  }
-
-  private record(caller: Caller, agent: string, { spendings }: LiveModels): Promise<void> {
-    return this.db.inTenant(caller, async (tx) => {
-      const stream = await this.ledger.open(tx, BACKTEST_STREAM + agent);
-      const entries: UsageEntry[] = [];
-      for (const spent of spendings.values()) {
-        const { updatedAt } = await stream.append(BacktestCalledModels, {}, { ...spent });
-        entries.push({ ...spent, tenant: tx.tenant, day: dayOf(updatedAt.getTime()), agent, userId: caller.user.id });
-      }
-      await addUsage(tx, entries);
-    });
   }
 }

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { NIL } from 'uuid';
 import { Clock, pastEvent, readStream, Rebuilds, type Rebuild } from '#platform';
-import { BACKTEST_STREAM } from '../../contract/index.js';
+import { SPENDING_STREAM } from '../../contract/index.js';
 import { dayOf, spendingOf, sumOf } from '../../domain/spending.js';
 import { addUsage, type UsageEntry } from '../../infra/quotas/usage-rows.js';
 
@@ -58,10 +58,10 @@ export class UsageRebuild {
       yield* page.filter(({ agent }) => agent !== null);
       last = page[EVENTS_AT_ONCE - 1];
     }
-    for await (const agent of rebuild.codes(BACKTEST_STREAM)) {
+    for await (const agent of rebuild.codes(SPENDING_STREAM)) {
       for (let after: number | undefined = 0; after !== undefined;) {
         const from: number = after;
-        const page = await rebuild.transaction((tx) => readStream(tx, BACKTEST_STREAM + agent, from, EVENTS_AT_ONCE));
+        const page = await rebuild.transaction((tx) => readStream(tx, SPENDING_STREAM + agent, from, EVENTS_AT_ONCE));
         for (const row of page)
           yield { at: pastEvent(row).appended.updatedAt, facts: row.facts, agent, userId: row.actor };
         after = page[EVENTS_AT_ONCE - 1]?.seq;

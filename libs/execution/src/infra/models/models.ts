@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Passage } from '#contract/retrieval';
 import { Log, Settings } from '#platform';
+import { ModelCallAbandoned } from '../../contract/index.js';
 import { failed } from '../../domain/effects.js';
 import type { ModelRequest, Outcome } from '../../domain/events.js';
 import { NodeFailure } from '../../domain/failure.js';
@@ -12,7 +13,7 @@ import { QuotaGuard } from '../quotas/quota-guard.js';
 import { tokensOf } from './dialect.js';
 import type { Sending } from './exchange.js';
 import type { Failed } from './faults.js';
-import { callModel, type ModelServer, type Replied } from './model-call.js';
+import { callModel, estimatedTokens, type ModelServer, type Replied } from './model-call.js';
 import { ModelServers } from './model-servers.js';
 import { Painter } from './painter.js';
 
@@ -36,7 +37,7 @@ export class Models {
 
   constructor(
     { env }: Settings,
-    log: Log,
+    private readonly log: Log,
     private readonly servers: ModelServers,
     private readonly painter: Painter,
     private readonly quotas: QuotaGuard,
@@ -47,8 +48,11 @@ export class Models {
   }
 
   async complete(request: ModelRequest<string>, passages: readonly Passage[], attempt: Attempt): Promise<Outcome> {
+    let said = '';
+    const grown = attempt.grown && ((text: string) => attempt.grown?.((said = text)));
     try {
-      const [outcome, server] = await this.reply(request, passages, attempt);
+      const [outcome, server] = await this.reply(request, passages, { ...attempt, grown });
+      if (server && attempt.signal.aborted) await this.chargeAbandoned(request, said, attempt);
       if (outcome.type !== 'ModelReplied') return outcome;
       const { pictures, ...replied } = outcome;
       return server && pictures.length > 0 ? await this.painter.keep(pictures, replied, server, attempt) : replied;
@@ -82,6 +86,23 @@ export class Models {
     const model = caller === undefined ? undefined : steps.get(caller)?.asked?.request.model;
     const outcome = await this.painter.paint(description, model, attempt).catch(asOutcome);
     return outcome.type === 'ImageGenerated' ? billed(outcome, outcome.data.model) : outcome;
+  }
+
+  /** The run records no outcome, and cancelling a reply just before its end must not make it free. */
+  private async chargeAbandoned(
+    request: ModelRequest<string>,
+    said: string,
+    { tenant, run, state: { start } }: Attempt,
+  ): Promise<void> {
+    const spent = {
+      model: modelFact(request.model ?? this.defaultModel),
+      calls: 1,
+      inputTokens: estimatedTokens(request),
+      outputTokens: said ? estimatedTokens({ messages: [{ role: 'assistant', content: said }] }) : 0,
+    };
+    await this.quotas
+      .charge({ tenant, actor: start.actor }, start.facts.workflow, ModelCallAbandoned, [spent])
+      .catch((error: unknown) => this.log.error('An abandoned model call was not counted', error, { tenant, run }));
   }
 
   private async reply(

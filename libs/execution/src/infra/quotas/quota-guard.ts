@@ -1,8 +1,20 @@
 import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import { LIMITS, overLimit, RunledgerError, type Cause } from '#kernel';
-import { BackgroundLoop, Batcher, Clock, Database, Log, Settings, Standings, type Transaction } from '#platform';
-import { periodAt } from '../../domain/spending.js';
+import { LIMITS, overLimit, RunledgerError, type Cause, type EventType } from '#kernel';
+import {
+  BackgroundLoop,
+  Batcher,
+  Clock,
+  Database,
+  Ledger,
+  Log,
+  Settings,
+  Standings,
+  type Transaction,
+} from '#platform';
+import { SPENDING_STREAM } from '../../contract/index.js';
+import { dayOf, periodAt, type Spending } from '../../domain/spending.js';
+import { addUsage, type UsageEntry } from './usage-rows.js';
 
 const FORGET_MS = 10 * 60 * 1000;
 const RUNS_RETRY_SECONDS = 1;
@@ -25,6 +37,7 @@ export class QuotaGuard implements OnApplicationBootstrap, OnModuleDestroy {
 
   constructor(
     private readonly db: Database,
+    private readonly ledger: Ledger,
     private readonly standings: Standings,
     private readonly clock: Clock,
     private readonly settings: Settings,
@@ -59,6 +72,24 @@ export class QuotaGuard implements OnApplicationBootstrap, OnModuleDestroy {
     if ((await this.db.sharedRead(tenant, `tokens ${firstDay}`, (tx) => tokensSince(tx, firstDay))) < tokens) return;
     const message = `The tenant has used its ${tokens} tokens for this ${tokenPeriod}; they renew at ${new Date(end).toISOString()}`;
     throw overLimit('tokens', message, (end - now) / 1000);
+  }
+
+  /** For calls that no event of a run will hold. */
+  charge(
+    scope: Record<'tenant' | 'actor', string>,
+    agent: string,
+    event: EventType,
+    spendings: Iterable<Spending>,
+  ): Promise<void> {
+    return this.db.inTenant(scope, async (tx) => {
+      const stream = await this.ledger.open(tx, SPENDING_STREAM + agent);
+      const entries: UsageEntry[] = [];
+      for (const spent of spendings) {
+        const { updatedAt } = await stream.append(event, {}, { ...spent });
+        entries.push({ ...spent, tenant: tx.tenant, day: dayOf(updatedAt.getTime()), agent, userId: scope.actor });
+      }
+      await addUsage(tx, entries);
+    });
   }
 
   /** Counts a run that another has set off, as its child or through a call. */
