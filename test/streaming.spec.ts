@@ -77,19 +77,22 @@ it('passes tokens on as they come, from the beginning for a latecomer, and anew 
   expect(frames.at(-1).data.output).toBe('Once more');
 });
 
-it('is not held up by a client that reads nothing', async () => {
-  const run = await startRun(admin, 'ask');
-  const { port } = new URL(follower.server.url);
-  const stalled = connect(Number(port), '127.0.0.1').pause();
-  stalled.write(`GET /v1/runs/${run.id}/stream HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer ${follower.key}\r\n\r\n`);
-  const { frames, hasText, ended } = await follow(run);
-  await hasText(1, 'Once ');
-  send(...Array(400).fill(delta({ content: 'x'.repeat(10_000) })), finish());
-  replies[0].end();
-  await ended;
-  stalled.destroy();
-  expect(frames.at(-1).data.output).toHaveLength(4_000_005);
-});
+it.each(['drives the run', 'serves followers'])(
+  'is not held up by a client that reads nothing from the process that %s',
+  async (role) => {
+    const run = await startRun(admin, 'ask');
+    const { port } = new URL((role === 'drives the run' ? admin : follower).server.url);
+    const stalled = connect(Number(port), '127.0.0.1').pause();
+    stalled.write(`GET /v1/runs/${run.id}/stream HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer ${follower.key}\r\n\r\n`);
+    const { frames, hasText, ended } = await follow(run);
+    await hasText(1, 'Once ');
+    send(...Array(400).fill(delta({ content: 'x'.repeat(10_000) })), finish());
+    replies[0].end();
+    await ended;
+    stalled.destroy();
+    expect(frames.at(-1).data.output).toHaveLength(4_000_005);
+  },
+);
 
 it('streams nothing of a deep agent that says so, and nothing to a stranger', async () => {
   await admin.put('/v1/workflows/quiet', deepAgent({ streaming: false }));

@@ -19,6 +19,8 @@ interface Growing extends Attempted {
 
 const isLater = (a: Attempted, b: Pick<Attempted, 'request' | 'attempt'>): boolean =>
   a.request > b.request || (a.request === b.request && a.attempt > b.attempt);
+/** A copy, since a slice keeps its whole string alive, and each token makes a new whole. */
+const tail = (text: string, offset: number): string => structuredClone(text.slice(offset));
 const ENDS_A_REPLY = new Set(['ModelReplied', 'AttemptFailed']);
 
 /** One client's view of a run's replies. It holds each step's latest text and no queue, so a slow client costs no more. */
@@ -50,7 +52,7 @@ export class Follower {
       .map((reply) => {
         const { passed: offset, text, ...attempt } = reply;
         reply.passed = text.length;
-        return { ...attempt, offset, text: text.slice(offset) };
+        return { ...attempt, offset, text: tail(text, offset) };
       });
   }
 
@@ -97,7 +99,7 @@ export class Deltas {
         reply.text = text;
         if (text.length === offset) return;
         for (const follower of this.followers.get(run) ?? [])
-          follower.receive({ ...attempt, offset, text: text.slice(offset) });
+          follower.receive({ ...attempt, offset, text: tail(text, offset) });
         if (this.followedElsewhere.has(run)) this.gather();
       });
     } finally {
