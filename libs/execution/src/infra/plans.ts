@@ -1,4 +1,3 @@
-import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { BUILT_IN_VERSIONS, builtIn } from '#contract/agents';
@@ -7,6 +6,7 @@ import type { Message } from '#kernel';
 import { Consumes, Database, type Transaction } from '#platform';
 import type { RunStarted } from '../domain/events.js';
 import { Graph } from '../domain/graph.js';
+import { planDigestOf } from '../proof/stored-forms.js';
 
 export interface StoredPlan {
   version: number;
@@ -21,7 +21,7 @@ export interface PlanRow {
 
 const CACHED_CHARACTERS = 32 * 1024 * 1024;
 
-export const digestOf = (row: PlanRow): string => hash('sha256', row.plan, 'hex');
+export const digestOf = (row: PlanRow): string => planDigestOf(row.plan);
 export const graphOf = (row: PlanRow): Graph => new Graph(JSON.parse(row.plan) as Plan);
 
 const prepared = (row: PlanRow): StoredPlan => ({ version: row.version, digest: digestOf(row), graph: graphOf(row) });

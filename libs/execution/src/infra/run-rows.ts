@@ -1,7 +1,9 @@
 import { hash } from 'node:crypto';
 import { EVENT_COLUMNS, type EventRow, type Transaction } from '#platform';
 import type { RunStatus } from '../contract/index.js';
-import type { Input, RunEvent } from '../domain/events.js';
+import type { Input } from '../domain/events.js';
+
+export { toEvent } from '../proof/stored-forms.js';
 
 export interface RunRow {
   id: string;
@@ -54,12 +56,6 @@ export function readEvents(tx: Transaction, run: string, after: number, upTo: nu
 }
 
 export const sizeOf = ({ facts, payload }: EventRow): number => (facts?.length ?? 0) + (payload?.length ?? 0);
-
-export function toEvent({ type, actor, node, step, facts, payload }: EventRow): RunEvent {
-  const parsed = (text: string | null): unknown => (text === null ? undefined : JSON.parse(text));
-  const event = { type, actor: actor ?? undefined, node: node ?? undefined, step: step ?? undefined };
-  return { ...event, facts: parsed(facts), data: parsed(payload) } as RunEvent;
-}
 
 export interface Signal {
   key: string;

@@ -1,24 +1,15 @@
 // The checks of one run that replay, export, `verify` and `audit` share.
-import { createHmac, hash } from 'node:crypto';
 import type { Plan } from '#contract/workflows';
 import { RunledgerError } from '#kernel';
 import { isErased, type EventRow } from '#platform/chain';
 import type { Divergence, ExportedTurn, StreamHead, Verdict } from '../contract/index.js';
 import { ENGINE_REVISION } from '../domain/decide.js';
-import type { RunEvent, RunStarted, TurnRef } from '../domain/events.js';
+import type { RunStarted, TurnRef } from '../domain/events.js';
 import { Graph } from '../domain/graph.js';
 import { findDivergence } from '../domain/replay.js';
+import { parsed, planDigestOf, toEvent, turnDigestOf } from './stored-forms.js';
 
 export type Judgement = Pick<Verdict, 'outcome' | 'divergence'>;
-
-const parsed = (text: string | null): unknown => (text === null ? undefined : JSON.parse(text));
-
-function eventOf({ type, actor, node, step, facts, payload }: EventRow): RunEvent {
-  const event = { type, actor: actor ?? undefined, node: node ?? undefined, step: step ?? undefined };
-  return { ...event, facts: parsed(facts), data: parsed(payload) } as RunEvent;
-}
-
-export const planDigestOf = (plan: string): string => hash('sha256', plan, 'hex');
 
 export const startFactsOf = (rows: readonly EventRow[]): RunStarted['facts'] =>
   (parsed(rows[0]?.facts ?? null) ?? {}) as RunStarted['facts'];
@@ -35,7 +26,7 @@ export function childrenOf(rows: readonly EventRow[]): string[] {
 /** Each earlier turn that its models were shown, with the event that says so. */
 export function turnsOf(rows: readonly EventRow[]): (TurnRef & Omit<Divergence, 'reason'>)[] {
   return rows.flatMap((row) => {
-    const event = row.type === 'HistoryLoaded' && row.payload !== null ? eventOf(row) : undefined;
+    const event = row.type === 'HistoryLoaded' && row.payload !== null ? toEvent(row) : undefined;
     if (event?.type !== 'HistoryLoaded') return [];
     return event.data.turns.map((turn) => ({ ...turn, seq: row.seq, node: row.node }));
   });
@@ -59,11 +50,6 @@ export function findLeafFault(rows: readonly EventRow[], leaves: readonly Stream
   }
   return undefined;
 }
-
-const turnDigestOf = ({ input, output, salt }: NonNullable<ExportedTurn['texts']>): string =>
-  createHmac('sha256', salt)
-    .update(JSON.stringify([input, output]))
-    .digest('hex');
 
 /** The texts of turns by their runs: null for one that is erased, and absent for one that is lost without that. */
 type Turns = ReadonlyMap<string, ExportedTurn['texts']>;
@@ -92,7 +78,7 @@ export function judgeRun(rows: readonly EventRow[], plan: string | undefined, tu
     throw new RunledgerError('conflict', 'A later release of Runledger made this run');
   const changed = findChangedSource(rows, plan, turns);
   if (changed || plan === undefined) return { outcome: 'tampered', divergence: changed };
-  const divergence = findDivergence(new Graph(JSON.parse(plan) as Plan), rows.map(eventOf));
+  const divergence = findDivergence(new Graph(JSON.parse(plan) as Plan), rows.map(toEvent));
   if (divergence) return { outcome: 'diverged', divergence };
   return { outcome: turnsOf(rows).some(({ run }) => turns.get(run) === null) ? 'erased' : 'verified' };
 }

@@ -10,7 +10,8 @@ import {
   type Verdict,
 } from '../contract/index.js';
 import { isIncluded, leafHash } from './merkle.js';
-import { childrenOf, judgeRun, planDigestOf, startFactsOf, turnsOf } from './run-verdict.js';
+import { childrenOf, judgeRun, startFactsOf, turnsOf } from './run-verdict.js';
+import { planDigestOf } from './stored-forms.js';
 import { descendsFrom, hasValidSignature, isUnbrokenLine } from './signatures.js';
 
 export interface ExportFault {

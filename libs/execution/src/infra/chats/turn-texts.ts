@@ -1,4 +1,3 @@
-import { createHmac } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { EVENT_COLUMNS, payloadFault, type EventRow, type Transaction } from '#platform';
@@ -6,6 +5,7 @@ import { answerText, messageText } from '../../contract/index.js';
 import type { Texts } from '../../domain/chats/turns.js';
 import { resolversFor } from '../event-pages.js';
 import { toEvent } from '../run-rows.js';
+import { turnDigestOf } from '../../proof/stored-forms.js';
 
 type Row = EventRow & { run: string };
 type Completed = Texts & { is: 'completed'; digest: string };
@@ -48,10 +48,7 @@ export class TurnTexts {
     } catch {
       return { is: 'tampered' };
     }
-    // The salt is that of the turn's own start, so once the turn is erased the digest confirms no guess.
-    const digest = createHmac('sha256', first.salt)
-      .update(JSON.stringify([input, output]))
-      .digest('hex');
+    const digest = turnDigestOf({ input, output, salt: first.salt });
     const text: Completed = { is: 'completed', input, output, digest };
     this.recent.set(key, text);
     return text;
