@@ -25,6 +25,7 @@ import { TenantLife1798156800025 } from './0025-tenant-life.js';
 import { Triggers1798156800026 } from './0026-triggers.js';
 import { Monitoring1798156800027 } from './0027-monitoring.js';
 import { Hosts1798156800028 } from './0028-hosts.js';
+import { Designer1798156800029 } from './0029-designer.js';
 
 export { ENABLE_VECTORS } from './0013-vectors.js';
 
@@ -56,4 +57,5 @@ export const MIGRATIONS = [
   Triggers1798156800026,
   Monitoring1798156800027,
   Hosts1798156800028,
+  Designer1798156800029,
 ];

@@ -35,6 +35,7 @@ const inputsOf = (): Record<string, any> => ({
   copyAgent: { code: randomUUID() },
   putWorkflow: { definition: inARow() },
   putWorkflowDraft: { definition: inARow() },
+  checkWorkflow: { definition: inARow() },
   putDocument: { title: 'Mine', text: 'Text', readers: 'everyone' },
   putDocumentMetadata: { readers: 'everyone' },
   uploadFile: { readers: 'everyone', name: 'a.txt', content: 'Text' },

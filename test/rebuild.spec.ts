@@ -87,7 +87,7 @@ async function furnish({ hub = true } = {}) {
   await putDocument('pay', 'Pay during leave is secret.', { readers: { roles: ['hr'] } });
   await putDocument('page', 'Leave on the wiki.', { dataSource: 'wiki', readers: { users: ['ann'] } });
   await putDocument('gone', 'Leave that was deleted.');
-  await defineAgent(admin, 'child', [llmNode()]);
+  await defineAgent(admin, 'child', [llmNode({ position: { x: 1, y: 2 } })]);
   await defineAgent(admin, 'parent', [{ id: 'sub', type: 'agent', agent: 'child' }]);
   await defineAgent(admin, 'closed', [llmNode()], { roles: ['hr'] });
   await defineAgent(admin, 'gone', [llmNode()]);
@@ -122,7 +122,7 @@ async function furnish({ hub = true } = {}) {
       `agents/${code}/usage`,
       ...['', '/versions', '/plan', '?version=draft'].map((rest) => `workflows/${code}${rest}`),
     ]),
-    ...runs.map(({ id }) => `runs/${id}`),
+    ...runs.flatMap(({ id }) => [`runs/${id}`, `runs/${id}/graph`]),
   ];
   const everything = async () => {
     const seen: Record<string, unknown> = { tenants: await server.operator.get('/v1/tenants') };
@@ -178,7 +178,7 @@ it('puts changed rows right, and removes those that no event explains', async ()
       `UPDATE agents.usage SET completed = 99, input_tokens = 0`,
       `UPDATE workflows.workflows SET since = NULL, draft_revision = 9, version = 7`,
       `UPDATE workflows.versions SET definition = '{}', version = version + 10`,
-      `UPDATE workflows.drafts SET definition = '{}'`,
+      `UPDATE workflows.drafts SET definition = '{}', based_on = 9`,
       `UPDATE retrieval.data_sources SET readers = NULL`,
       `UPDATE retrieval.blueprints SET filters = '[]'`,
       `UPDATE retrieval.documents SET audience = (SELECT audience FROM retrieval.documents WHERE tenant = OWN AND code = 'leave'), entry = entry + 1`,
@@ -186,7 +186,7 @@ it('puts changed rows right, and removes those that no event explains', async ()
       `UPDATE retrieval.passages SET terms = '{}', text = '"x"'`,
       `UPDATE retrieval.postings SET in_text = 9`,
       `UPDATE retrieval.totals SET passages = 500`,
-      `UPDATE execution.plans SET plan = '{}'`,
+      `UPDATE execution.plans SET plan = '{}', positions = '[]'`,
       `UPDATE execution.runs SET user_id = '${ann.id}', status = 'failed', labels = NULL, input_tokens = 1, agent = 'x', start_key = NULL`,
     ),
     `UPDATE execution.runs SET start_key = 'k' WHERE tenant = OWN AND workflow = 'parent'`,

@@ -1,5 +1,6 @@
 import { inARow, variables } from './support/definitions.js';
 import { eventually } from './support/eventually.js';
+import { group, RESPONSE, TRIGGER, wired } from './support/groups.js';
 import {
   defineAgent,
   endOf,
@@ -308,6 +309,63 @@ describe('reading runs', () => {
     expect((await admin.get(`/v1/runs/${run.id}?wait=0.05`)).status).toBe('running');
     release();
     expect((await endOf(admin, run)).status).toBe('completed');
+  });
+});
+
+describe("a run's graph", () => {
+  const graphOf = (user, { id }) => user.get(`/v1/runs/${id}/graph`);
+
+  it('is what its owner started with, with no settings, whatever becomes of the workflow or the run', async () => {
+    const ann = await admin.newUser('ann');
+    const position = { x: 10, y: -2.5 };
+    await defineAgent(admin, 'drawn', [{ ...templateNode('private'), label: 'Fill in', position }]);
+    const run = await runToEnd(ann, 'drawn');
+    const graph = {
+      nodes: [
+        { id: 'start', type: 'start' },
+        { id: 'fill', type: 'service', label: 'Fill in', position },
+        { id: 'end', type: 'end' },
+      ],
+      transitions: [
+        { from: 'start', to: 'fill', name: 'fill' },
+        { from: 'fill', to: 'end', name: 'end' },
+      ],
+    };
+    await admin.put('/v1/workflows/drawn', inARow());
+    const fork = (version?: number) => ann.post(`/v1/runs/${run.id}/fork`, { node: 'end', version, wait: 100 });
+    expect(await graphOf(ann, await fork())).toEqual(graph);
+    expect((await graphOf(ann, await fork(3))).nodes).toHaveLength(2);
+    for (const kind of ['agents', 'workflows']) await admin.delete(`/v1/${kind}/drawn`);
+    expect(await graphOf(ann, run)).toEqual(graph);
+    await admin.post(`/v1/runs/${run.id}/erase`, { reason: 'Asked' });
+    expect(await graphOf(ann, run)).toEqual(graph);
+  });
+
+  it('is its own for a child, and for a built-in agent', async () => {
+    await defineAgent(admin, 'parent', [{ id: 'sub', type: 'agent', agent: 'echo' }]);
+    await runToEnd(admin, 'parent');
+    const [child] = (await admin.get('/v1/runs?agent=echo')).items;
+    expect((await graphOf(admin, child)).nodes.map(({ id }) => id)).toEqual(['start', 'fill', 'end']);
+    const shipped = await admin.post('/v1/runs', { agent: 'L_MAKE_LONGER', input: { text: 'Short' }, wait: 100 });
+    expect((await graphOf(admin, shipped)).nodes[1]).toMatchObject({ type: 'llm', position: { x: 200, y: 200 } });
+  });
+
+  it('has its groups dissolved, and then no positions', async () => {
+    const inner = [
+      { id: 'agent', type: 'deep-agent', params: { user_prompt: 'Hi' }, position: { x: 1, y: 1 } },
+      { id: 'helper', type: 'subagent', description: 'Helps' },
+    ];
+    const nodes = [
+      { ...TRIGGER, position: { x: 1, y: 1 } },
+      group('g', inner, 'input>agent agent>output agent~helper'),
+      RESPONSE,
+    ];
+    await admin.put('/v1/workflows/grouped', wired(nodes, 'in>g g>out'));
+    const graph = await graphOf(admin, await admin.post('/v1/runs', { workflow: 'grouped', wait: 100 }));
+    expect(graph.nodes.map(({ id }) => id).sort()).toEqual(['g/agent', 'g/helper', 'g/input', 'g/output', 'in', 'out']);
+    expect(graph.nodes.filter(({ position }) => position)).toEqual([]);
+    expect(graph.transitions).toContainEqual({ from: 'in', to: 'g/input', name: 'g' });
+    expect(graph.transitions).toContainEqual({ from: 'g/agent', to: 'g/helper', name: 'g/helper', kind: 'subagent' });
   });
 });
 

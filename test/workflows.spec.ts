@@ -1,4 +1,5 @@
 import { inARow, START, variables } from './support/definitions.js';
+import { deepAgent, group, RESPONSE, TRIGGER, wired } from './support/groups.js';
 import { ownOf } from './support/runs.js';
 import { eventually } from './support/eventually.js';
 import { APPROVAL, withCondition } from './support/liferay-files.js';
@@ -203,6 +204,31 @@ describe('a draft', () => {
     expect(await statusOf('DELETE', `${PATH}/draft`, undefined, etag)).toBe(409);
   });
 
+  it('is begun by only one of those who ask that there is none', async () => {
+    await admin.put(PATH, inARow());
+    const begin = () => statusOf('PUT', `${PATH}/draft`, INVALID, { 'if-match': '0' });
+    expect((await Promise.all([begin(), begin(), begin()])).sort()).toEqual([200, 409, 409]);
+    await admin.delete(`${PATH}/draft`);
+    expect(await begin()).toBe(200);
+  });
+
+  it('tells the version that was in force when it was first saved', async () => {
+    const basedOnAfterSaving = async () => {
+      await admin.put(`${PATH}/draft`, INVALID);
+      return (await admin.get(`${PATH}?version=draft`)).basedOn;
+    };
+    expect(await basedOnAfterSaving()).toBeNull();
+    await admin.put(PATH, inARow());
+    expect(await basedOnAfterSaving()).toBeNull();
+    await admin.delete(`${PATH}/draft`);
+    expect(await basedOnAfterSaving()).toBe(1);
+    await admin.put(PATH, saying('theirs'));
+    expect(await basedOnAfterSaving()).toBe(1);
+    expect(await admin.get(PATH)).toMatchObject({ version: 2, basedOn: null });
+    await admin.delete(PATH);
+    expect(await basedOnAfterSaving()).toBeNull();
+  });
+
   it('is cleared by publishing the same content, and by nothing else', async () => {
     const { nodes, transitions } = saying('draft');
     await admin.put(`${PATH}/draft`, { nodes, transitions });
@@ -211,6 +237,85 @@ describe('a draft', () => {
     await admin.put(PATH, { transitions, nodes });
     expect(await admin.get(PATH)).toMatchObject({ version: 2, hasDraft: false });
     expect(await statusOf('GET', `${PATH}?version=draft`)).toBe(404);
+  });
+});
+
+it.each([
+  ['workflows/new', inARow()],
+  ['agents/new', AGENT],
+  ['users/new', { name: 'New', roles: [] }],
+  ['secrets/new', { value: 'v', origin: 'https://a.example' }],
+  ['issuers/new', { issuer: 'i', jwksUrl: 'https://a.example/keys' }],
+  ['model-providers/new', { baseUrl: 'https://a.example' }],
+  ['documents/new', { title: 'New', text: 'Text', readers: 'everyone' }],
+  ['data-sources/new', { title: 'New' }],
+  ['blueprints/new', { title: 'New' }],
+  ['webhooks/new', { url: 'https://a.example', active: false }],
+  ['connections/site', { url: 'https://a.example' }],
+  ['origins', { origins: [] }],
+  ['allowed-hosts', { hosts: null }],
+  ['retention', { days: null }],
+])('lets only one writer create %s with If-Match: 0', async (path, body) => {
+  const replies = await Promise.all(
+    ['0', '"0"'].map((tag) => admin.send('PUT', `/v1/${path}`, body, { 'if-match': tag })),
+  );
+  expect(replies.filter(({ status }) => status >= 300).map(({ body }) => body.code)).toEqual(['version-mismatch']);
+});
+
+describe('a check', () => {
+  const check = (file: unknown) => admin.post(`${PATH}/check`, file);
+  const withServer = (params: object) => deepAgent({}, [{ id: 'mcp', type: 'mcp-server', params }], 'agent+mcp');
+
+  it('gives what saving a draft would, in the light of the agent', async () => {
+    await admin.put('/v1/agents/w', AGENT);
+    const unprovided = inARow({ id: 'say', type: 'llm', inputVariables: variables('tone') });
+    for (const file of [INVALID, unprovided, APPROVAL]) {
+      const checked = await check(file);
+      const { errors, warnings } = await admin.put(`${PATH}/draft`, file);
+      expect(checked).toMatchObject({ errors, warnings });
+      expect(checked.definition).toEqual((await admin.get(`${PATH}?version=draft`)).definition);
+    }
+    expect((await check(unprovided)).warnings).toMatchObject([{ code: 'unprovided-input', node: 'say' }]);
+  });
+
+  it('says why a file cannot be read', async () => {
+    for (const file of ['', '{"nodes": [', '[]', '<workflow-definition>', '<html/>']) {
+      expect(await check(file)).toMatchObject({ errors: [{ message: expect.any(String) }], definition: null });
+    }
+  });
+
+  it('places findings within groups, and on the lines of XML', async () => {
+    const inner = group('g', [{ id: 'get', type: 'http-request', method: 'GET' }], 'input>get get>output a>b get+c');
+    inner.workflow.nodes.push(7);
+    const { errors } = await check(wired([TRIGGER, inner, RESPONSE], 'in>g g>out'));
+    expect(errors.map(({ code, node, field }) => [code, node, field])).toEqual([
+      ['invalid-node', 'g', 'workflow.nodes[3]'],
+      ['unknown-source', 'g', 'workflow.transitions[2]'],
+      ['unknown-target', 'g', 'workflow.transitions[2]'],
+      ['unknown-target', 'g/get', 'transitions[3]'],
+      [expect.any(String), 'g/get', 'url'],
+    ]);
+    expect((await check(withCondition('returnValue = Lookup.route(userId)'))).errors).toMatchObject([
+      { node: 'route', line: expect.any(Number) },
+    ]);
+  });
+
+  it('stores nothing, and leaves a token for a save to move', async () => {
+    const file = withServer({ server_url: 'https://mcp.example', auth_token: 'hunter2' });
+    const before = await admin.get('/v1/audit-log');
+    const checked = await check(file);
+    expect(checked).toMatchObject({ errors: [], warnings: [{ code: 'token-will-move', node: 'mcp' }] });
+    expect(checked.definition).toEqual(file);
+    expect(await admin.get('/v1/audit-log')).toEqual(before);
+    expect((await admin.get('/v1/secrets')).items).toEqual([]);
+    expect((await admin.put(PATH, checked.definition)).warnings).toMatchObject([{ code: 'token-moved' }]);
+  });
+
+  it('gives back a file with a token that cannot be moved, to be mended', async () => {
+    const file = withServer({ server_url: '@in.url', auth_token: 'hunter2' });
+    const { errors, definition } = await check(file);
+    expect(errors[0]).toMatchObject({ code: 'inline-token', node: 'mcp', field: 'params.auth_token' });
+    expect(definition).toEqual(file);
   });
 });
 

@@ -30,7 +30,7 @@ const ROWS: [signs: string, operations: string][] = [
   [
     '!!-+-+++-',
     `workflows delegates nodeTypes secrets modelProviders ownAddress blueprints dataSources searchStatus quotas usage prices
-    triggers webhooks allowedHosts`,
+    triggers webhooks allowedHosts checkWorkflow`,
   ],
   [
     '!!-+--++-',
@@ -68,7 +68,10 @@ const ROWS: [signs: string, operations: string][] = [
   ],
 
   // On a thing of the owner's.
-  ['!!-???+++', 'run runEvents runStream runSteps runStep runReport runExport modelRequest replayRun image task'],
+  [
+    '!!-???+++',
+    'run runGraph runEvents runStream runSteps runStep runReport runExport modelRequest replayRun image task',
+  ],
   ['!!-???-++', 'cancelRun retryRun commentOnTask releaseTask reassignTask'],
   ['!!-???--+', 'forkRun claimTask completeTask'],
   ['!!-?????+', 'chat chatMessages deleteChat agentInstance cancelAgentInstance'],

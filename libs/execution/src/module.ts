@@ -23,6 +23,7 @@ import { UsageHandlers } from './handlers/quotas/usage.js';
 import { ExecutionRebuild } from './handlers/rebuild/rebuild.js';
 import { RunCommands } from './handlers/runs/run-commands.js';
 import { RunEvents } from './handlers/runs/run-events.js';
+import { RunGraphs } from './handlers/runs/run-graphs.js';
 import { RunQueries } from './handlers/runs/run-queries.js';
 import { RunReader } from './handlers/runs/run-reader.js';
 import { RunReplay } from './handlers/runs/run-replay.js';
@@ -105,6 +106,7 @@ import { SiteTokens } from './infra/site-tokens.js';
       Plans,
       RunCommands,
       RunEvents,
+      RunGraphs,
       RunQueries,
       RunReplay,
       RunRequests,

@@ -33,7 +33,7 @@ export const Finding = z
     message: z.string(),
     node: z.string().optional(),
     field: z.string().optional(),
-    line: z.int().optional().describe('In an XML file that is refused as it is read'),
+    line: z.int().optional().describe('In an XML file that is checked, or refused as it is read'),
   })
   .meta({ id: 'Finding' });
 export type Finding = z.infer<typeof Finding>;

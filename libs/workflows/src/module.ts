@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { withHandlers } from '#platform';
+import { CheckingHandlers } from './handlers/checking.js';
 import { DelegateHandlers } from './handlers/delegates.js';
 import { DraftHandlers } from './handlers/drafts.js';
 import { PaletteHandlers } from './handlers/palette.js';
@@ -13,6 +14,7 @@ import { Drafts, Versions, Workflows } from './infra/entities.js';
   providers: withHandlers(
     PublishingHandlers,
     DraftHandlers,
+    CheckingHandlers,
     ReadingHandlers,
     DelegateHandlers,
     PaletteHandlers,

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { onBehalfOf } from '#contract/identity';
+import { Edge, Position } from '#contract/workflows';
 import { Code, defineOperation, Json, JsonObject, LIMITS, PageRequest, pageSchema, Timestamp } from '#kernel';
 
 export const RunStatus = z.enum(['queued', 'running', 'waiting', 'completed', 'failed', 'cancelled']);
@@ -132,6 +133,33 @@ export const getRun = defineOperation({
   http: { method: 'GET', path: '/v1/runs/{id}' },
   input: ByRunId.extend({ wait, at: z.int32().min(1).optional().describe("An event's sequence number") }),
   output: Run,
+});
+
+export const RunGraph = z
+  .object({
+    nodes: z.array(
+      z
+        .object({
+          id: z.string().describe('`group/inner` within a group'),
+          type: z.string(),
+          label: z.string().optional(),
+          position: Position.optional().describe('Where the definition has one, and no groups'),
+        })
+        .meta({ id: 'RunGraphNode' }),
+    ),
+    transitions: z.array(Edge),
+  })
+  .meta({ id: 'RunGraph' });
+export type RunGraph = z.infer<typeof RunGraph>;
+
+export const getRunGraph = defineOperation({
+  name: 'runGraph',
+  kind: 'query',
+  summary: 'Read the nodes and transitions that a run started with, for drawing. It holds no settings',
+  permission: 'runs:read',
+  http: { method: 'GET', path: '/v1/runs/{id}/graph' },
+  input: ByRunId,
+  output: RunGraph,
 });
 
 export const cancelRun = defineOperation({

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { BUILT_IN_VERSIONS, builtIn } from '#contract/agents';
-import { WorkflowPublished, type Plan } from '#contract/workflows';
+import { positionsIn, WorkflowPublished, type Plan, type WorkflowRelease } from '#contract/workflows';
 import type { Message } from '#kernel';
 import { Consumes, Database, type Transaction } from '#platform';
 import type { RunStarted } from '../domain/events.js';
@@ -17,20 +17,39 @@ export interface StoredPlan {
 export interface PlanRow {
   version: number;
   plan: string;
+  /** Where its nodes are drawn, as JSON. It lies beside the plan, so that moving a node changes no digest. */
+  positions: string;
+}
+
+export function planRowOf({
+  version,
+  plan,
+  definition,
+}: Omit<WorkflowRelease, 'roles'> & { version: number }): PlanRow {
+  return { version, plan: JSON.stringify(plan), positions: JSON.stringify(positionsIn(definition, plan)) };
+}
+
+export async function insertPlan(
+  tx: Transaction,
+  workflow: string,
+  { version, plan, positions }: PlanRow,
+): Promise<void> {
+  const row = [tx.tenant, workflow, version, plan, positions];
+  await tx.query('INSERT INTO execution.plans VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING', row);
 }
 
 const CACHED_CHARACTERS = 32 * 1024 * 1024;
 
-export const digestOf = (row: PlanRow): string => planDigestOf(row.plan);
-export const graphOf = (row: PlanRow): Graph => new Graph(JSON.parse(row.plan) as Plan);
+export const digestOf = (row: Pick<PlanRow, 'plan'>): string => planDigestOf(row.plan);
+export const graphOf = (row: Pick<PlanRow, 'plan'>): Graph => new Graph(JSON.parse(row.plan) as Plan);
 
 const prepared = (row: PlanRow): StoredPlan => ({ version: row.version, digest: digestOf(row), graph: graphOf(row) });
 
 /** The plans of the built-in agents are part of the program, and the same in every tenant. */
 const BUILT_IN = new Map(
-  BUILT_IN_VERSIONS.map(({ code, version, plan }) => {
-    const row = { version, plan: JSON.stringify(plan) };
-    return [`${version} ${code}`, { row, plan: prepared(row) }];
+  BUILT_IN_VERSIONS.map((shipped) => {
+    const row = planRowOf(shipped);
+    return [`${shipped.version} ${shipped.code}`, { row, plan: prepared(row) }];
   }),
 );
 
@@ -52,9 +71,8 @@ export class Plans {
   @Consumes({ consumer: 'execution.plans', topic: 'workflows', types: [WorkflowPublished.type] })
   async keep(tx: Transaction, messages: Message[]): Promise<void> {
     for (const message of messages) {
-      const { code, version, plan } = WorkflowPublished.data.parse(message.data);
-      const row = [tx.tenant, code, version, JSON.stringify(plan)];
-      await tx.query('INSERT INTO execution.plans VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING', row);
+      const published = WorkflowPublished.data.parse(message.data);
+      await insertPlan(tx, published.code, planRowOf(published));
     }
   }
 
@@ -93,7 +111,7 @@ export class Plans {
   private read(tenant: string, workflow: string, version: number, since: number): Promise<PlanRow | undefined> {
     return this.db.sharedRead(tenant, `plan ${since} ${version} ${workflow}`, async (tx) => {
       const [row] = await tx.query<PlanRow>(
-        `SELECT version, plan FROM execution.plans WHERE tenant = $1 AND workflow = $2 AND version BETWEEN $3 AND $4
+        `SELECT version, plan, positions FROM execution.plans WHERE tenant = $1 AND workflow = $2 AND version BETWEEN $3 AND $4
          ORDER BY version DESC LIMIT 1`,
         [tenant, workflow, since, version],
       );

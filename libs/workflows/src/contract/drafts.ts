@@ -10,11 +10,32 @@ export type SavedDraft = z.infer<typeof SavedDraft>;
 export const putDraft = defineOperation({
   name: 'putWorkflowDraft',
   kind: 'command',
-  summary: "Save a draft, valid or not. If-Match takes the draft's revision",
+  summary: "Save a draft, valid or not. If-Match takes the draft's revision, or 0 for the first",
   permission: 'workflows:write',
   http: { method: 'PUT', path: '/v1/workflows/{code}/draft', file: 'definition', xml: true, etag: 'revision' },
   input: ByCodeIfMatch.extend({ definition: WorkflowFile }),
   output: SavedDraft,
+});
+
+export const WorkflowCheck = z
+  .object({
+    errors: z.array(Finding),
+    warnings: z.array(Finding),
+    definition: JsonObject.nullable().describe(
+      'The native form, with any inline token. Null if the file cannot be read',
+    ),
+  })
+  .meta({ id: 'WorkflowCheck' });
+export type WorkflowCheck = z.infer<typeof WorkflowCheck>;
+
+export const checkWorkflow = defineOperation({
+  name: 'checkWorkflow',
+  kind: 'query',
+  summary: 'Validate a file as publishing would, and give its native form. Nothing is stored',
+  permission: 'workflows:read',
+  http: { method: 'POST', path: '/v1/workflows/{code}/check', file: 'definition', xml: true },
+  input: ByCode.extend({ definition: WorkflowFile }),
+  output: WorkflowCheck,
 });
 
 export const deleteDraft = defineOperation({

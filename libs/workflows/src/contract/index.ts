@@ -1,6 +1,7 @@
 export type * from './delegates/delegate.js';
 export * from './delegates/registry.js';
 export * from './drafts.js';
+export * from './drawing.js';
 export * from './expression.js';
 export * from './nodes.js';
 export * from './palette.js';

@@ -47,6 +47,7 @@ export type WorkflowSummary = z.infer<typeof WorkflowSummary>;
 
 export const Workflow = WorkflowSummary.extend({
   revision: z.int().describe("What If-Match takes: the version, or the draft's own revision"),
+  basedOn: z.int().nullable().describe('Of a draft: the version that was in force, if any, when it was first saved'),
   definition: JsonObject,
 }).meta({ id: 'Workflow' });
 export type Workflow = z.infer<typeof Workflow>;

@@ -7,7 +7,7 @@ export function builtInSummary({ code, version, updatedAt }: BuiltInVersion): Wo
 }
 
 export function builtInWorkflow(shipped: BuiltInVersion): Workflow {
-  return { ...builtInSummary(shipped), revision: shipped.version, definition: shipped.definition };
+  return { ...builtInSummary(shipped), revision: shipped.version, basedOn: null, definition: shipped.definition };
 }
 
 export function chosenBuiltIn({ code, version }: ByVersion): BuiltInVersion {

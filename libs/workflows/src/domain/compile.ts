@@ -40,9 +40,10 @@ export function compile(definition: JsonObject, agent: Pick<AgentDefinition, 'in
 
   checkNodeGraphs(definition, scopes, findings);
   for (const scope of scopes) {
-    checkFlow(scope.graph, scope.isAcyclic, findings);
-    checkScope(scope, findings);
-    checkAttachments(scope, findings);
+    const inScope = findings.within(scope.group?.node.id);
+    checkFlow(scope.graph, scope.isAcyclic, inScope);
+    checkScope(scope, inScope);
+    checkAttachments(scope, inScope);
   }
   checkIds(scopes, findings);
   checkImportedWorkflow(definition, findings);

@@ -28,15 +28,23 @@ function add(list: Finding[], code: string, message: string, { node, field }: Pl
 
 /** Gathers everything that is wrong with a workflow. An error stops it from being published; a warning does not. */
 export class Findings {
-  readonly errors: Finding[] = [];
-  readonly warnings: Finding[] = [];
+  constructor(
+    readonly errors: Finding[] = [],
+    readonly warnings: Finding[] = [],
+    private readonly group?: string,
+  ) {}
+
+  /** The same lists, for a group's workflow. What is about none of its nodes is then about the group. */
+  within(group: string | undefined): Findings {
+    return new Findings(this.errors, this.warnings, group);
+  }
 
   error(code: string, message: string, place: Place = {}): void {
-    add(this.errors, code, message, place);
+    add(this.errors, code, message, this.placed(place));
   }
 
   warn(code: string, message: string, place: Place = {}): void {
-    add(this.warnings, code, message, place);
+    add(this.warnings, code, message, this.placed(place));
   }
 
   about(node: Named): NodeFindings {
@@ -46,6 +54,11 @@ export class Findings {
       refuse: (code, sentence, field) => this.error(code, sentence(nameOf(node)), { node: node.id, field }),
       warn: (code, predicate, field) => this.warn(code, `${subject} ${predicate}`, { node: node.id, field }),
     };
+  }
+
+  private placed(place: Place): Place {
+    if (place.node !== undefined || this.group === undefined) return place;
+    return { node: this.group, field: place.field ? `workflow.${place.field}` : 'workflow' };
   }
 }
 

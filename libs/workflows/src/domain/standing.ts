@@ -10,6 +10,8 @@ export interface Standing {
 
 export const UNUSED: Standing = { version: 0, since: null, roles: null, draftRevision: null };
 
+export const versionInForce = ({ version, since }: Standing): number | null => (since === null ? null : version);
+
 export function afterPublishing({ since, draftRevision }: Standing, version: number, roles: string[] | null): Standing {
   return { version, since: since ?? version, roles, draftRevision };
 }

@@ -5,6 +5,7 @@ import { findUsers } from '#contract/identity';
 import { distinct, toPage, type Caller, type InputOf, type Page, type PageRequest } from '#kernel';
 import { Answers, Database, Handles, Questions } from '#platform';
 import {
+  edgesOf,
   exportWorkflow,
   getPlan,
   getWorkflow,
@@ -58,16 +59,10 @@ export class ReadingHandlers {
   @Handles(getPlan)
   async plan(caller: Caller, input: ByVersion): Promise<PlanOutline> {
     const { workflow, plan } = await this.db.inTenant(caller, (tx) => readWorkflow(tx, input));
-    const { nodes, transitions } = plan ?? planOfDraft(workflow.definition);
+    const chosen = plan ?? planOfDraft(workflow.definition);
     return {
-      nodes: nodes.map(({ id, type }) => ({ id, type })),
-      transitions: [
-        ...transitions.filter(({ ordersOnly }) => !ordersOnly).map(({ from, to }) => ({ from, to })),
-        ...nodes.flatMap(({ id: from, subagents = [], tools = [] }) => [
-          ...subagents.map((to) => ({ from, to, kind: 'subagent' })),
-          ...tools.map((to) => ({ from, to, kind: 'tool' })),
-        ]),
-      ],
+      nodes: chosen.nodes.map(({ id, type }) => ({ id, type })),
+      transitions: edgesOf(chosen).map(({ from, to, kind }) => ({ from, to, kind })),
     };
   }
 

@@ -7,7 +7,7 @@ import {
   WorkflowDraftSaved,
   WorkflowPublished,
 } from '../contract/index.js';
-import { afterDeletion, afterPublishing, UNUSED } from '../domain/standing.js';
+import { afterDeletion, afterPublishing, UNUSED, versionInForce } from '../domain/standing.js';
 import { Drafts, Versions, Workflows, type DraftRow, type VersionRow } from '../infra/entities.js';
 
 /** The rows that one workflow's events leave. */
@@ -37,7 +37,10 @@ class WorkflowRows {
       });
       this.standing = afterPublishing(this.standing, version, roles);
     }
-    if (isEvent(event, WorkflowDraftSaved)) this.draft = { ...key, ...appended, definition: event.data.definition };
+    if (isEvent(event, WorkflowDraftSaved)) {
+      const basedOn = this.draft ? this.draft.basedOn : versionInForce(this.standing);
+      this.draft = { ...key, ...appended, basedOn, definition: event.data.definition };
+    }
     if (isEvent(event, WorkflowDraftDiscarded)) this.draft = undefined;
     if (isEvent(event, WorkflowDeleted)) {
       this.standing = afterDeletion(this.standing);

@@ -49,11 +49,12 @@ export const Versions = new EntitySchema<VersionRow>({
 });
 
 export interface DraftRow extends CodedRow {
+  basedOn: number | null;
   definition: StoredJson;
 }
 
 export const Drafts = new EntitySchema<DraftRow>({
   name: 'drafts',
   schema: 'workflows',
-  columns: { ...CODED_COLUMNS, definition: jsonColumn() },
+  columns: { ...CODED_COLUMNS, basedOn: { name: 'based_on', type: 'int', nullable: true }, definition: jsonColumn() },
 });

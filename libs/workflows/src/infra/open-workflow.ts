@@ -9,7 +9,7 @@ import {
   WorkflowPublished,
 } from '../contract/index.js';
 import type { Release } from '../domain/compile.js';
-import { afterDeletion, afterPublishing, UNUSED, type Standing } from '../domain/standing.js';
+import { afterDeletion, afterPublishing, UNUSED, versionInForce, type Standing } from '../domain/standing.js';
 import { Drafts, Versions, Workflows, type WorkflowRow } from './entities.js';
 
 type Key = Pick<WorkflowRow, 'tenant' | 'code'>;
@@ -31,7 +31,7 @@ export class OpenWorkflow {
 
   /** The version in force. */
   get version(): number | undefined {
-    return this.state.since === null ? undefined : this.state.version;
+    return versionInForce(this.state) ?? undefined;
   }
 
   get draftRevision(): number | undefined {
@@ -60,7 +60,10 @@ export class OpenWorkflow {
   async saveDraft(definition: JsonObject): Promise<number> {
     const { code } = this.key;
     const appended = await this.stream.append(WorkflowDraftSaved, { code, definition }, { workflow: code });
-    await this.tx.table(Drafts).upsert({ ...this.key, ...appended, definition }, ['tenant', 'code']);
+    const drafts = this.tx.table(Drafts);
+    const before = await drafts.findOne({ select: { code: true, basedOn: true }, where: this.key });
+    const basedOn = before ? before.basedOn : versionInForce(this.state);
+    await drafts.upsert({ ...this.key, ...appended, basedOn, definition }, ['tenant', 'code']);
     await this.change({ draftRevision: appended.version }, appended.updatedAt);
     return appended.version;
   }

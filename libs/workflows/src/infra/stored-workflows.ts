@@ -30,6 +30,7 @@ export async function readWorkflow(
     code,
     version: number,
     revision,
+    basedOn: null,
     hasDraft: head.draftRevision !== null,
     builtIn: false,
     updatedAt: at.toISOString(),
@@ -39,7 +40,7 @@ export async function readWorkflow(
   if (version === 'draft') {
     const draft = await tx.table(Drafts).findOneBy(key);
     if (!draft) throw noDraft(code);
-    return { workflow: view(null, draft.version, draft.updatedAt, draft.definition) };
+    return { workflow: { ...view(null, draft.version, draft.updatedAt, draft.definition), basedOn: draft.basedOn } };
   }
   if (head.since === null) {
     throw new RunledgerError('not-found', `The workflow "${code}" is not published; ask for the version "draft"`);
@@ -62,6 +63,7 @@ export async function readInForce(tx: Transaction, codes: string[]): Promise<Wor
     ...row,
     builtIn: false,
     revision: row.version,
+    basedOn: null,
     updatedAt: at.toISOString(),
     definition: JSON.parse(definition) as JsonObject,
   }));

@@ -53,11 +53,7 @@ export class Tenant {
 
   /** Only if the tenant still has what it had: this version, or nothing. */
   async put(definition: Definition, version: number | undefined): Promise<void> {
-    const path = pathOf(definition);
-    // If-Match cannot ask for absence, so a last look must do.
-    if (version === undefined && (await this.call<Listed>('GET', path).catch(unless(404)))?.version)
-      throw new CommandError('Somebody has made it in the meantime');
-    await this.call('PUT', path, definition.content, version);
+    await this.call('PUT', pathOf(definition), definition.content, version ?? 0);
   }
 
   async remove(stored: Stored): Promise<void> {

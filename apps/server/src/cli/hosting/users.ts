@@ -41,7 +41,7 @@ export async function put(api: ApiClient, code: string, options: UserOptions): P
     email: options.email === '' ? null : (options.email ?? before?.email),
     identity: identityOf(options, before),
   };
-  const user = await api.call<UserView>('PUT', pathOf(code), fields, before && { 'if-match': `"${before.version}"` });
+  const user = await api.call<UserView>('PUT', pathOf(code), fields, { 'if-match': `"${before?.version ?? 0}"` });
   show(options, user, userTable([user]));
 }
 

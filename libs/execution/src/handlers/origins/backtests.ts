@@ -59,7 +59,6 @@ export class Backtests {
     const { code, version, definition, liveModelTokens, limit, after } = request;
     if (liveModelTokens > 0) authorise(caller, 'workflows:write');
     const plan = {
-      version: 0,
       plan: JSON.stringify(
         await this.questions.ask(planToTest, { caller, code, version: version?.toString(), definition }),
       ),

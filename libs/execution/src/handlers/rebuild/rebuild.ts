@@ -4,7 +4,7 @@ import { WORKFLOW_STREAM, WorkflowPublished } from '#contract/workflows';
 import type { Facts } from '#kernel';
 import { Answers, Database, isEvent, Rebuilds, type Rebuild, type Transaction } from '#platform';
 import { runEndings, type RunEnding } from '../../contract/index.js';
-import type { PlanRow } from '../../infra/plans.js';
+import { insertPlan, planRowOf, type PlanRow } from '../../infra/plans.js';
 import { streamOf } from '../../infra/run-ids.js';
 import { restoreChats, resumeChats } from './restore-chats.js';
 import { restoreRun } from './restore-run.js';
@@ -32,15 +32,11 @@ export class ExecutionRebuild {
       await rebuild.replay(
         WORKFLOW_STREAM + code,
         (event) => {
-          if (isEvent(event, WorkflowPublished))
-            plans.push({ version: event.data.version, plan: JSON.stringify(event.data.plan) });
+          if (isEvent(event, WorkflowPublished)) plans.push(planRowOf(event.data));
         },
         async (tx) => {
           await tx.query('SELECT execution.remove_plans($1)', [code]);
-          for (const { version, plan } of plans) {
-            const row = [tx.tenant, code, version, plan];
-            await tx.query('INSERT INTO execution.plans VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING', row);
-          }
+          for (const plan of plans) await insertPlan(tx, code, plan);
         },
       );
     }

@@ -24,9 +24,7 @@ export class OriginHandlers {
 
   @Handles(putOrigins)
   async put(caller: Caller, { origins, ifMatch }: InputOf<typeof putOrigins>): Promise<BrowserOrigins> {
-    // Before the first list, a read gives the version 0.
-    const isFirst = /^"?0"?$/.test(ifMatch ?? '') && (await this.get(caller)).version === 0;
-    const change = { ifMatch: isFirst ? undefined : ifMatch, event: OriginsSet, data: { origins }, facts: { origins } };
+    const change = { ifMatch, event: OriginsSet, data: { origins }, facts: { origins } };
     const { version } = await this.db.inTenant(caller, (tx) =>
       lists.put(this.ledger, tx, { code: CODE, origins }, change),
     );

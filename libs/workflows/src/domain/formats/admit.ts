@@ -1,4 +1,4 @@
-import { invalid, isObject, JsonObject, parseSentJson, parseOrRefuse, RunledgerError } from '#kernel';
+import { invalid, isObject, JsonObject, parseSentJson, parseOrRefuse, RunledgerError, type Finding } from '#kernel';
 import type { WorkflowFile } from '../../contract/index.js';
 import { isBlank } from '../written-values.js';
 import { findCredentials } from './inline-tokens.js';
@@ -23,19 +23,40 @@ function translate(file: WorkflowFile): Read<Record<string, unknown>> {
   return { definition: importNodeGraphs(parseOrRefuse(JsonObject, definition)) };
 }
 
-/** Like `admit`, with the way back to the lines of an XML file, and the tokens that were taken out. */
-export function readFile(
+export interface Examined extends Read<JsonObject> {
+  /** The definition before its tokens were taken out. It must not be stored. */
+  written: JsonObject;
+  tokens: MovedToken[];
+  /** The credentials that are still in the definition. */
+  leaks: Finding[];
+}
+
+/** Throws only for a file that cannot be read. */
+export function examineFile(
   file: WorkflowFile,
   nameOf: SecretNamer = (index) => `inline-token-${index + 1}`,
-): Read<JsonObject> & { tokens: MovedToken[] } {
-  const { definition: written, lineOf } = translate(file);
-  const { definition, tokens } = moveTokens(parseOrRefuse(JsonObject, written), nameOf);
+): Examined {
+  const { definition: translated, lineOf } = translate(file);
+  const written = parseOrRefuse(JsonObject, translated);
+  const { definition, tokens } = moveTokens(written, nameOf);
   const leaks = findCredentials(
     definition,
     tokens.map(({ value }) => value),
-  );
-  if (leaks.length > 0) throw invalid(leaks.map((finding) => ({ ...finding, line: lineOf?.(finding) })));
-  return { definition: tokens.length > 0 ? parseOrRefuse(JsonObject, definition) : definition, lineOf, tokens };
+  ).map((finding) => ({ ...finding, line: lineOf?.(finding) }));
+  return {
+    definition: tokens.length > 0 ? parseOrRefuse(JsonObject, definition) : definition,
+    written,
+    lineOf,
+    tokens,
+    leaks,
+  };
+}
+
+/** Like `admit`, with the way back to the lines of an XML file, and the tokens that were taken out. */
+export function readFile(file: WorkflowFile, nameOf?: SecretNamer): Read<JsonObject> & { tokens: MovedToken[] } {
+  const { definition, lineOf, tokens, leaks } = examineFile(file, nameOf);
+  if (leaks.length > 0) throw invalid(leaks);
+  return { definition, lineOf, tokens };
 }
 
 /** Gives the native definition that a file holds, valid or not. Throws for what cannot be stored even as a draft. */

@@ -56,13 +56,24 @@ const isLogin: Test = (name, value) => {
   return [...value.matchAll(URL_IN_TEXT)].some(([, url]) => hasLogin(url));
 };
 
+/** The setting, or the param, of a node that holds it. */
+function fieldHolding(node: Record<string, unknown>, test: Test): string | undefined {
+  const nameIn = (fields: unknown): string | undefined =>
+    isObject(fields) ? Object.keys(fields).find((name) => holds({ [name]: fields[name] }, test)) : undefined;
+  const param = nameIn(fromJsonText(node.params));
+  return param === undefined ? nameIn(node) : `params.${param}`;
+}
+
+type Report = (node: { id: string; label?: string }, field: string | undefined) => void;
+
 /** Names the innermost nodes that hold it, and says whether there are any. */
-function blame(workflow: unknown, prefix: string, test: Test, report: (node: { id: string; label?: string }) => void) {
+function blame(workflow: unknown, prefix: string, test: Test, report: Report): boolean {
   let found = false;
   for (const node of isObject(workflow) && Array.isArray(workflow.nodes) ? workflow.nodes : []) {
     if (!isObject(node) || typeof node.id !== 'string' || !holds(node, test)) continue;
     const [id, label] = [prefix + node.id, typeof node.label === 'string' ? node.label.trim() : ''];
-    if (!blame(node.workflow, `${id}/`, test, report)) report({ id, label: label || undefined });
+    if (!blame(fromJsonText(node.workflow), `${id}/`, test, report))
+      report({ id, label: label || undefined }, fieldHolding(node, test));
     found = true;
   }
   return found;
@@ -86,7 +97,10 @@ export function findCredentials(definition: Record<string, unknown>, moved: read
   // One pass for a file that has none, as nearly all do.
   if (!holds(definition, (...field) => rules.some(([, test]) => test(...field)))) return [];
   for (const [code, test, fault] of rules) {
-    if (holds(definition, test) && !blame(definition, '', test, (node) => findings.about(node).error(code, fault)))
+    if (
+      holds(definition, test) &&
+      !blame(definition, '', test, (node, field) => findings.about(node).error(code, fault, field))
+    )
       findings.error(code, `The workflow ${fault}`);
   }
   return findings.errors;

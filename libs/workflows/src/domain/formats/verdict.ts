@@ -10,6 +10,12 @@ export interface Verdict {
   definition?: JsonObject;
 }
 
+/** Why a file could not be read. Any other error is thrown again. */
+export function refusalOf(error: unknown): Finding[] {
+  if (!(error instanceof RunledgerError)) throw error;
+  return error.findings ?? [{ code: error.code, message: error.message }];
+}
+
 /** What publishing a file would say, as far as that needs no tenant. Findings in XML have their lines. */
 export function verdictOn(bytes: Uint8Array): Verdict {
   try {
@@ -20,7 +26,6 @@ export function verdictOn(bytes: Uint8Array): Verdict {
     const located = (finding: Finding): Finding => ({ ...finding, line: lineOf?.(finding) });
     return { valid: errors.length === 0, errors: errors.map(located), warnings: warnings.map(located), definition };
   } catch (error) {
-    if (!(error instanceof RunledgerError)) throw error;
-    return { valid: false, errors: error.findings ?? [{ code: error.code, message: error.message }], warnings: [] };
+    return { valid: false, errors: refusalOf(error), warnings: [] };
   }
 }

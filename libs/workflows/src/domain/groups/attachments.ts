@@ -24,13 +24,13 @@ const MEANS_APPROVAL = /^((requires?|needs?)[_-]?ap+rov(al|e)|ap+rovals?|ap+rove
 export function checkAttachments(scope: Scope, findings: Findings): void {
   const { graph, attached, attachments } = scope;
   const nodes = new Map(nodesOf(scope).map((node) => [node.id, node]));
-  for (const { from, to, kind, name } of attachments) {
+  for (const { from, to, kind, name, path } of attachments) {
     const [agent, target] = [nodes.get(from), nodes.get(to)];
     if (!agent || !target) {
       findings.error(
         agent ? 'unknown-target' : 'unknown-source',
         `The ${clip(name)} transition must ${agent ? 'end' : 'start'} at a node`,
-        { node: (agent ?? target)?.id },
+        { node: (agent ?? target)?.id, field: path },
       );
     } else if (agent.type && agent.type !== 'deep-agent' && (kind === 'subagent' || agent.type !== 'subagent')) {
       findings

@@ -63,7 +63,7 @@ export function scopesOf(model: WorkflowModel, findings: Findings): Scope[] | un
     for (const node of [...outer.graph.nodes.values()].filter(({ type }) => type === 'ai-agent')) {
       const workflow = fromJsonText(node.fields.get('workflow'));
       const inner = isObject(workflow)
-        ? readNative(prefixed(workflow as JsonObject, `${node.id}/`), findings)
+        ? readNative(prefixed(workflow as JsonObject, `${node.id}/`), findings.within(node.id))
         : undefined;
       if (!isObject(workflow))
         findings.about(node).error('no-workflow', 'must have a workflow, with nodes and transitions', 'workflow');

@@ -66,7 +66,7 @@ function checkNode(node: ModelNode, scope: Scope, report: NodeFindings): void {
   const [data, params] = [objectIn(kept.data), objectIn(fromJsonText(node.fields.get('params')))];
   const warn = (predicate: string): void => report.warn('unknown-field', predicate, 'nodeGraph');
   if (kept.data !== undefined && !isObject(kept.data))
-    report.error('invalid-node', 'must have an object as its "data"');
+    report.error('invalid-node', 'must have an object as its "data"', 'nodeGraph.data');
   warnOfOthers(kept, OF_NODES, warn);
   warnOfOthers(data, OF_DATA, warn);
   for (const { param, rest } of (Array.isArray(kept.wrappers) ? kept.wrappers : []).map(objectIn)) {
@@ -80,9 +80,17 @@ function checkNode(node: ModelNode, scope: Scope, report: NodeFindings): void {
   if (node.type === 'trigger' || node.type === 'agent-input') checkSchema(data.schema, params, report);
   if (scope.group) return;
   if (data.isInput === true && node.type !== 'trigger')
-    report.warn('ignored-mark', "is marked isInput, but only the httpRequest node takes the run's input");
+    report.warn(
+      'ignored-mark',
+      "is marked isInput, but only the httpRequest node takes the run's input",
+      'nodeGraph.data.isInput',
+    );
   if (data.isOutput === true && node.type !== 'response')
-    report.warn('ignored-mark', "is marked isOutput, but only an httpResponse node gives the run's output");
+    report.warn(
+      'ignored-mark',
+      "is marked isOutput, but only an httpResponse node gives the run's output",
+      'nodeGraph.data.isOutput',
+    );
 }
 
 function checkGraph({ nodeGraph, transitions }: JsonObject, subject: string, findings: Findings, node?: string): void {
