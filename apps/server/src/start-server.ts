@@ -19,6 +19,7 @@ import {
   type Environment,
   type MigrationPlan,
 } from '#platform';
+import { serveConsole } from './console-page.js';
 import { CONTEXTS } from './contexts.js';
 import { FrontDoor } from './front-door.js';
 
@@ -118,6 +119,7 @@ async function open(given: Environment, allowSelf: boolean, closers: Closers): P
   closers.push(() => app.close());
   const fastify = adapter.getInstance<FastifyInstance>();
   const listener = app.get(Requests).watch(fastify);
+  if (settings.hasRole('api')) await fastify.register((pages) => serveConsole(pages, settings.publicUrl));
   await app.init();
   await fastify.ready();
   door.admit(listener);

@@ -1,4 +1,5 @@
 export * from './caller.js';
+export * from './console-sections.js';
 export * from './errors.js';
 export * from './events.js';
 export * from './fields.js';
@@ -9,6 +10,7 @@ export * from './messages.js';
 export * from './operation.js';
 export * from './page.js';
 export * from './permissions.js';
+export * from './places.js';
 export * from './text.js';
 export * from './cause.js';
 export * from './quotas.js';

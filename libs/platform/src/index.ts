@@ -31,7 +31,6 @@ export * from './monitoring/tracing.js';
 export { Readiness } from './readiness.js';
 export * from './rebuild/history.js';
 export * from './rebuild/rebuild.js';
-export { ON_BEHALF_OF } from './rest/input-layout.js';
 export { fromFramework } from './rest/problems.js';
 export { bodyText } from './rest/request-input.js';
 export { STOPPING, whenGone } from './rest/routes.js';

@@ -15,6 +15,8 @@ const NOT_FOR_THE_DEMO = /^(DATABASE_|KAFKA_|RUNLEDGER_ROLES$)/;
 interface Tour {
   url: string;
   keys: DemoKeys & { operator: string };
+  /** Links that sign in to the console. */
+  console: DemoKeys;
   found: boolean;
   runs: { employee: Run; hr: Run };
   events: RunEventView[];
@@ -32,7 +34,11 @@ async function takeTour(server: RunningServer): Promise<Tour> {
   for await (const event of storedEvents(employee, runs.employee.id)) events.push(event);
   const verdict = await employee.call<Verdict>('POST', `/v1/runs/${runs.employee.id}/replay`);
   const curl = `curl ${url}/v1/runs -H 'Authorization: Bearer ${keys.employee}' -H 'Content-Type: application/json' -d '${JSON.stringify(REQUEST)}'`;
-  return { url, keys: { ...keys, operator: server.settings.keys.operator }, found, runs, events, verdict, curl };
+  // A fragment is not sent, so the key reaches no proxy's log.
+  const link = (key: string): string => `${url}/sign-in#key=${key}`;
+  const links = { admin: link(keys.admin), employee: link(keys.employee), hr: link(keys.hr) };
+  const { operator } = server.settings.keys;
+  return { url, keys: { ...keys, operator }, console: links, found, runs, events, verdict, curl };
 }
 
 function answerLines(who: string, run: Run): string[] {
@@ -41,7 +47,8 @@ function answerLines(who: string, run: Run): string[] {
   return [`== As ${who} ==`, '', answer, '', ...sourceLines(run), ''];
 }
 
-function tell({ url, keys, found, runs, events, verdict, curl }: Tour, { folder, settings }: RunningServer): string[] {
+function tell(tour: Tour, { folder, settings }: RunningServer): string[] {
+  const { url, keys, found, runs, events, verdict, curl } = tour;
   const model = settings.env.OPENAI_MODEL ?? 'offline (built in: it quotes passages; set OPENAI_MODEL for a real one)';
   return [
     '',
@@ -62,6 +69,8 @@ function tell({ url, keys, found, runs, events, verdict, curl }: Tour, { folder,
     ...Object.entries(keys).map(([holder, key]) => `${`${holder} key:`.padEnd(14)}${key}`),
     '',
     curl,
+    '',
+    `Open the console, signed in as the admin:\n${tour.console.admin}`,
   ];
 }
 

@@ -1,9 +1,8 @@
 import type { FastifyInstance } from 'fastify';
 import { GraphQLError, type DocumentNode, type ExecutionResult } from 'graphql';
 import mercurius from 'mercurius';
-import { isObject, parseSentJson, RunledgerError, type Operation, type Problem } from '#kernel';
+import { isObject, ON_BEHALF_OF, parseSentJson, RunledgerError, type Operation, type Problem } from '#kernel';
 import type { Dispatcher } from '../dispatch/dispatcher.js';
-import { ON_BEHALF_OF } from '../rest/input-layout.js';
 import { fromFramework } from '../rest/problems.js';
 import { bodyText } from '../rest/request-input.js';
 import { whenGone } from '../rest/routes.js';

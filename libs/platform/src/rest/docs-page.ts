@@ -17,7 +17,6 @@ export async function addDocsPage(app: FastifyInstance, document: object): Promi
   const json = JSON.stringify(document);
   app.get('/openapi.json', (_request, reply) => reply.type('application/json').send(json));
   app.get('/docs', (_request, reply) => reply.type('text/html; charset=utf-8').send(PAGE));
-  app.get('/', (_request, reply) => reply.redirect('docs'));
   await app.register(serveFiles, {
     root: dirname(createRequire(import.meta.url).resolve('swagger-ui-dist/package.json')),
     prefix: '/docs/',

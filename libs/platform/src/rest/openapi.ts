@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { distinct, Problem, type RoutedOperation } from '#kernel';
-import { HEADER_OF, inputLayout, type InputField, type JsonSchema } from './input-layout.js';
+import { distinct, HEADER_OF, Problem, type RoutedOperation } from '#kernel';
+import { inputLayout, type InputField, type JsonSchema } from './input-layout.js';
 import { streamBeside, withOwnRoute } from './routes.js';
 import { UPLOAD_BODY, uploadParameters } from './upload.js';
 

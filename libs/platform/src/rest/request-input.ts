@@ -1,7 +1,7 @@
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { invalid, isObject, parseSentJson, RunledgerError, utf8Text, type RoutedOperation } from '#kernel';
-import { HEADER_OF, inputLayout, type InputField, type JsonSchema } from './input-layout.js';
+import { HEADER_OF, invalid, isObject, parseSentJson, RunledgerError, utf8Text, type RoutedOperation } from '#kernel';
+import { inputLayout, type InputField, type JsonSchema } from './input-layout.js';
 
 export const bodyText = (body: unknown): string => (body instanceof Uint8Array ? utf8Text(body, 'The body') : '');
 

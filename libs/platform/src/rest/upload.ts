@@ -1,6 +1,6 @@
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
-import { LIMITS, parseJson, RunledgerError, type Caller, type RoutedOperation } from '#kernel';
-import { HEADER_OF, inputLayout, type InputField } from './input-layout.js';
+import { HEADER_OF, LIMITS, parseJson, RunledgerError, type Caller, type RoutedOperation } from '#kernel';
+import { inputLayout, type InputField } from './input-layout.js';
 import { UploadTurns } from './upload-turns.js';
 
 // A route whose body is a file's bytes, as `curl -T` sends them.

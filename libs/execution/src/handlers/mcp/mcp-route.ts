@@ -3,8 +3,8 @@ import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { authorise, LIMITS, parseSentJson, parseOrRefuse, type Caller, type Problem } from '#kernel';
-import { bodyText, Dispatcher, fromFramework, ON_BEHALF_OF, Settings, Standings, whenGone } from '#platform';
+import { authorise, LIMITS, ON_BEHALF_OF, parseOrRefuse, parseSentJson, type Caller, type Problem } from '#kernel';
+import { bodyText, Dispatcher, fromFramework, Settings, Standings, whenGone } from '#platform';
 import { CallerTools } from './caller-tools.js';
 
 /** Clients give up on a call after a minute, unless they are told otherwise. */

@@ -4,8 +4,18 @@ import type { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { getAgent, listAgents, type Agent } from '#contract/agents';
 import { onBehalfOf } from '#contract/identity';
-import { authorise, isOpenTo, LIMITS, notFound, parseSentJson, parseOrRefuse, type Caller, type Page } from '#kernel';
-import { bodyText, Dispatcher, fromFramework, ON_BEHALF_OF, Settings } from '#platform';
+import {
+  authorise,
+  isOpenTo,
+  LIMITS,
+  notFound,
+  ON_BEHALF_OF,
+  parseOrRefuse,
+  parseSentJson,
+  type Caller,
+  type Page,
+} from '#kernel';
+import { bodyText, Dispatcher, fromFramework, Settings } from '#platform';
 import { messageVariableOf, startRun } from '../../contract/index.js';
 import { CompletionRequest } from './completion-request.js';
 import { Completions, secondsOf } from './completions.js';

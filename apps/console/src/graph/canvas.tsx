@@ -1,0 +1,32 @@
+import '@xyflow/react/dist/style.css';
+import './graph.css';
+import { useComputedColorScheme } from '@mantine/core';
+import { Background, Controls, MarkerType, ReactFlow, type Edge, type Node, type ReactFlowProps } from '@xyflow/react';
+import type { ReactNode } from 'react';
+
+export const FIT = { padding: 0.15, maxZoom: 1 };
+
+const EDGES = {
+  markerEnd: { type: MarkerType.ArrowClosed, color: '#8c93a3', width: 16, height: 16, markerUnits: 'userSpaceOnUse' },
+  labelBgPadding: [5, 3] as [number, number],
+  labelBgBorderRadius: 5,
+};
+
+/** React Flow in the console's colours. It fills its parent. */
+export function Canvas<N extends Node, E extends Edge>({ children, ...props }: ReactFlowProps<N, E>): ReactNode {
+  return (
+    <ReactFlow
+      className="graph"
+      colorMode={useComputedColorScheme()}
+      defaultEdgeOptions={EDGES}
+      minZoom={0.05}
+      fitView
+      fitViewOptions={FIT}
+      {...props}
+    >
+      <Background gap={16} />
+      <Controls showInteractive={false} fitViewOptions={FIT} />
+      {children}
+    </ReactFlow>
+  );
+}
