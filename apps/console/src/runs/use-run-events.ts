@@ -1,0 +1,86 @@
+import { useEffect, useState } from 'react';
+import { streamRun, type Delta, type RunEventView } from '#contract/execution';
+import { follow } from '../api/client';
+import { useCredentials } from '../api/credentials';
+import { ApiError } from '../api/problem';
+import { RUN_ENDINGS } from './steps';
+
+export interface RunEvents {
+  events: RunEventView[];
+  /** By step: what a model has said so far of a reply that is not whole yet. */
+  replies: ReadonlyMap<number, string>;
+  /** The run's last event has come. */
+  ended: boolean;
+  /** The stream was cut, and is being taken up again. */
+  reconnecting: boolean;
+  /** The server refuses the stream. */
+  error: Error | null;
+}
+
+const NOTHING: RunEvents = { events: [], replies: new Map(), ended: false, reconnecting: false, error: null };
+const GATHER_MS = 40;
+const PAUSE_MS = { first: 500, longest: 10_000 };
+const ENDS_A_REPLY = new Set(['ModelReplied', 'AttemptFailed', 'NodeCompleted', 'NodeFailed', 'NodeCancelled']);
+
+const isFinal = (error: unknown): error is ApiError =>
+  error instanceof ApiError && [400, 403, 404, 409, 422].includes(error.problem.status);
+
+/** A browser has six connections to a host, and a run may wait for days, so a tab that is out of sight holds none. */
+const outOfSight = (): AbortSignal => {
+  const hidden = new AbortController();
+  const listening = { signal: hidden.signal, once: true };
+  document.addEventListener('visibilitychange', () => hidden.abort(), listening);
+  return hidden.signal;
+};
+
+async function watch(id: string, signal: AbortSignal, show: (now: RunEvents) => void): Promise<void> {
+  const events: RunEventView[] = [];
+  const replies = new Map<number, string>();
+  let now = NOTHING;
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  const flush = (changes: Partial<RunEvents> = {}): void => {
+    clearTimeout(timer);
+    timer = undefined;
+    const same = now.events.length === events.length;
+    now = { ...now, events: same ? now.events : [...events], replies: new Map(replies), ...changes };
+    if (!signal.aborted) show(now);
+  };
+
+  for (let pause = PAUSE_MS.first; !signal.aborted; pause = Math.min(pause * 2, PAUSE_MS.longest)) {
+    const hidden = outOfSight();
+    try {
+      // From the last event and not after it, so that a stream that holds again says so at once.
+      const after = String(Math.max(events.length - 1, 0));
+      for await (const message of follow(streamRun, { id, after }, AbortSignal.any([signal, hidden]))) {
+        if (message.event === 'delta') {
+          const { step, offset, text } = JSON.parse(message.data) as Delta;
+          replies.set(step, (replies.get(step) ?? '').slice(0, offset) + text);
+        } else if (Number(message.id) > (events.at(-1)?.seq ?? 0)) {
+          const event = JSON.parse(message.data) as RunEventView;
+          events.push(event);
+          if (ENDS_A_REPLY.has(event.type)) replies.delete(event.step ?? 0);
+        }
+        pause = PAUSE_MS.first;
+        timer ??= setTimeout(() => flush({ reconnecting: false }), GATHER_MS);
+      }
+    } catch (error) {
+      if (isFinal(error)) return flush({ error, reconnecting: false });
+    }
+    if (events.some(({ type }) => RUN_ENDINGS.has(type))) return flush({ ended: true, reconnecting: false });
+    flush({ reconnecting: !hidden.aborted });
+    do await new Promise((resume) => setTimeout(resume, hidden.aborted ? PAUSE_MS.first : pause));
+    while (!signal.aborted && (document.hidden || useCredentials.getState().ended));
+  }
+}
+
+/** A run's events, past and live. They come in batches, each a new array. */
+export function useRunEvents(id: string | undefined): RunEvents {
+  const [seen, setSeen] = useState<RunEvents & { id?: string }>(NOTHING);
+  useEffect(() => {
+    if (id === undefined) return;
+    const left = new AbortController();
+    void watch(id, left.signal, (now) => setSeen({ ...now, id }));
+    return () => left.abort();
+  }, [id]);
+  return seen.id === id ? seen : NOTHING;
+}
