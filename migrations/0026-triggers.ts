@@ -69,7 +69,7 @@ export class Triggers1798156800026 extends SqlMigration {
     CREATE INDEX deliveries_settled ON execution.deliveries (tried_at) WHERE due_at IS NULL;
     ${tenantTable('execution.deliveries')}
 
-    -- In the commit of a run's end. For a tenant with no webhook it is one look into an index.
+    -- In the commit of a run's end. For a tenant with no webhook it is one look into an index. A test has the version 0.
     ${spanningFunction(
       'execution.queue_deliveries',
       '() RETURNS trigger',
@@ -77,7 +77,7 @@ export class Triggers1798156800026 extends SqlMigration {
         IF NOT EXISTS (SELECT FROM execution.webhooks WHERE tenant = NEW.tenant) THEN RETURN NULL; END IF;
         INSERT INTO execution.deliveries (tenant, webhook, run)
         SELECT w.tenant, w.code, r.id FROM execution.runs r, execution.webhooks w, CAST(w.definition AS jsonb) AS wanted
-        WHERE r.tenant = NEW.tenant AND r.id = NEW.run AND r.parent IS NULL AND w.tenant = NEW.tenant
+        WHERE r.tenant = NEW.tenant AND r.id = NEW.run AND r.parent IS NULL AND r.version > 0 AND w.tenant = NEW.tenant
           AND wanted -> 'active' = 'true' AND wanted -> 'statuses' ? r.status
           AND (wanted -> 'agents' = 'null' OR wanted -> 'agents' ? r.workflow)
         ON CONFLICT DO NOTHING;

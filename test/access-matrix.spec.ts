@@ -36,6 +36,7 @@ const inputsOf = (): Record<string, any> => ({
   putWorkflow: { definition: inARow() },
   putWorkflowDraft: { definition: inARow() },
   checkWorkflow: { definition: inARow() },
+  testWorkflow: { definition: inARow(), input: { request: 'a' } },
   putDocument: { title: 'Mine', text: 'Text', readers: 'everyone' },
   putDocumentMetadata: { readers: 'everyone' },
   uploadFile: { readers: 'everyone', name: 'a.txt', content: 'Text' },
@@ -135,7 +136,8 @@ async function overRest(caller: Client, { method, path, parameters, requestBody 
     else headers[name] = rest[field];
     delete rest[field];
   }
-  const body = requestBody && (rest.content ?? JSON.stringify(rest.definition ?? rest));
+  const file = Object.keys(rest).length === 1 ? rest.definition : undefined;
+  const body = requestBody && (rest.content ?? JSON.stringify(file ?? rest));
   if (caller.key) headers['authorization'] = `Bearer ${caller.key}`;
   const response = await fetch(`${server.url}${path}?${query}`, { method, headers, body });
   await response.body?.cancel();

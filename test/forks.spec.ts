@@ -1,9 +1,23 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Client } from './support/client.js';
 import { runCommand } from './support/command.js';
 import { connected, END, inARow, START, variables } from './support/definitions.js';
+import { eventually } from './support/eventually.js';
+import { deepAgent } from './support/groups.js';
+import { servesTools } from './support/mcp-server.js';
 import { echoes, modelSettings, says } from './support/model.js';
-import { defineAgent, endOf, eventsOf, httpNode, llmNode, replayOf, runToEnd, templateNode } from './support/runs.js';
+import {
+  defineAgent,
+  endOf,
+  eventsOf,
+  followRun,
+  httpNode,
+  llmNode,
+  replayOf,
+  runToEnd,
+  templateNode,
+} from './support/runs.js';
 import { Server, type Admin } from './support/server.js';
 import { answers, StandIn } from './support/stand-in.js';
 import { scratchFolder } from './support/store.js';
@@ -230,6 +244,127 @@ describe('a retry', () => {
       { output: 'paid' },
     ]);
     expect((await replayOf(ann, retried)).verified).toBe(true);
+  });
+});
+
+describe('a test run', () => {
+  const PATH = '/v1/workflows/flow';
+  const test = (user, body = {}) =>
+    user.send('POST', `${PATH}/test`, { input: { request: 'one' }, wait: 100, ...body });
+  const drafting = (more = {}) => inARow({ ...templateNode('draft {{request}}'), ...more });
+  const keptPlans = async () => (await admin.get('/v1/audit-log?kind=test-plan')).items;
+  let builder;
+
+  beforeEach(async () => {
+    builder = await admin.newUser('bea', ['builder']);
+  });
+
+  it('runs the draft as its agent would, and streams, replays and verifies', async () => {
+    await admin.put('/v1/data-sources/wiki', { title: 'Wiki' });
+    await defineAgent(admin, 'flow', [templateNode('published')], { active: false, dataSources: ['wiki'] });
+    expect((await test(builder)).body).toMatchObject({ status: 404, detail: expect.stringContaining('no draft') });
+    await admin.put(`${PATH}/draft`, drafting());
+    const { body: run } = await test(builder);
+    expect(run).toMatchObject({ output: 'draft one', agent: 'flow', user: 'bea', version: 0, test: true });
+    expect((await builder.get('/v1/runs?version=0')).items).toMatchObject([{ id: run.id, test: true }]);
+    expect(await admin.get(PATH)).toMatchObject({ version: 2, hasDraft: true });
+    const { body: searched } = await test(builder, { definition: inARow(llmNode()) });
+    expect((await eventsOf(builder, searched)).find(({ type }) => type === 'SearchRequested').data.dataSources).toEqual(
+      ['wiki'],
+    );
+
+    for (const kind of ['agents', 'workflows']) await admin.delete(`/v1/${kind}/flow`);
+    const { frames, ended } = await followRun(builder, run);
+    await ended;
+    expect(frames.at(-1)!.event).toBe('RunCompleted');
+    expect((await replayOf(builder, run)).outcome).toBe('verified');
+    expect(await builder.get(`/v1/runs/${run.id}/report`)).toContain('a test of an unpublished draft');
+    const file = join(scratchFolder(), 'test-run.json');
+    writeFileSync(file, (await builder.send('GET', `/v1/runs/${run.id}/export`)).text);
+    expect((await command(builder, 'verify', file)).code).toBe(0);
+  });
+
+  it('takes a file where there is no workflow, keeps its plan once, and draws it', async () => {
+    const graphAt = async (position) => {
+      const { body: run } = await test(builder, { definition: JSON.stringify(drafting({ position })) });
+      expect(run).toMatchObject({ status: 'completed', agent: null, variables: { response: 'draft one' } });
+      return builder.get(`/v1/runs/${run.id}/graph`);
+    };
+    for (const [x, kept] of [
+      [1, 1],
+      [1, 1],
+      [5, 2],
+    ]) {
+      expect((await graphAt({ x, y: 2 })).nodes[1]).toEqual({ id: 'fill', type: 'service', position: { x, y: 2 } });
+      expect(await keptPlans()).toHaveLength(kept);
+    }
+    expect((await builder.send('GET', `${PATH}/versions`)).status).toBe(404);
+  });
+
+  it('is refused for its errors, its input, the roles of its agent or a narrow key, and leaves nothing', async () => {
+    const definition = drafting();
+    expect((await test(builder, { definition: { nodes: [START] } })).body).toMatchObject({
+      status: 422,
+      errors: [{ code: 'no-end' }, { code: 'no-outgoing', node: 'start' }],
+    });
+    await defineAgent(admin, 'flow', []);
+    expect((await test(builder, { definition, input: {} })).body.errors).toMatchObject([{ code: 'missing-input' }]);
+    const { key } = await admin.post('/v1/users/bea/keys', { permissions: ['workflows:write'] });
+    expect((await test(new Client(server, key), { definition })).status).toBe(403);
+    await defineAgent(admin, 'flow', [], { roles: ['boss'] });
+    for (const user of [builder, admin, bob]) expect((await test(user, { definition })).status).toBe(403);
+    expect((await builder.send('POST', '/v1/workflows/L_MAKE_LONGER/test', { definition })).body.detail).toContain(
+      'built',
+    );
+    expect([await keptPlans(), (await admin.get('/v1/runs')).items]).toEqual([[], []]);
+  });
+
+  it('moves an inline token to a secret, and into no event', async () => {
+    const params = { server_url: target.url, auth_token: 'hunter2-hunter2' };
+    const definition = deepAgent({}, [{ id: 'mcp', type: 'mcp-server', params }], 'agent+mcp');
+    expect((await test(builder, { definition, input: { aiHubCellLiferayDXPURL: 'x' } })).status).toBe(422);
+    expect((await admin.get('/v1/secrets')).items).toEqual([]);
+    target.will(servesTools({ look: () => ({ content: [] }) }));
+    expect((await test(builder, { definition })).body.status).toBe('completed');
+    expect(target.requests[0].headers.authorization).toBe('Bearer hunter2-hunter2');
+    const holding = (table) => `SELECT count(*)::int AS rows FROM ${table} t WHERE t::text LIKE '%hunter2%'`;
+    expect(await server.sql(...['platform.events', 'execution.events', 'execution.test_plans'].map(holding))).toEqual(
+      Array(3).fill([{ rows: 0 }]),
+    );
+  });
+
+  it('is forked and retried as a test, by builders alone, or forked onto a version', async () => {
+    await defineAgent(admin, 'flow', [llmNode()]);
+    target.will(answers('down', 500), answers('paid'));
+    const { body: run } = await test(builder, { definition: inARow(llmNode(), pay()) });
+    const { key } = await admin.post('/v1/users/bea/keys', { permissions: ['runs:write'] });
+    const narrow = new Client(server, key);
+    expect([(await fork(narrow, run, { node: 'pay' })).status, (await retry(narrow, run)).status]).toEqual([403, 403]);
+    for (const { body } of [await retry(builder, run), await fork(builder, run, { node: 'pay' })]) {
+      expect(body).toMatchObject({ output: 'paid', test: true, origin: run.id });
+      expect((await replayOf(builder, body)).verified).toBe(true);
+    }
+    expect(model.requests).toHaveLength(1);
+    expect((await fork(builder, run, { node: 'ask', version: 2 })).body).toMatchObject({ version: 2, test: false });
+    await admin.put('/v1/users/bea', { name: 'Bea', roles: [] });
+    expect([(await fork(builder, run, { node: 'pay' })).status, (await retry(admin, run)).status]).toEqual([403, 403]);
+  });
+
+  it('is passed over by backtests and webhooks', async () => {
+    await defineAgent(admin, 'flow', []);
+    await admin.put('/v1/webhooks/out', { url: target.url });
+    await admin.put(`${PATH}/draft`, drafting());
+    const [{ body: tested }, real] = [await test(builder), await runToEnd(ann, 'flow')];
+    expect(await admin.post(`${PATH}/backtest`)).toMatchObject({ total: 1, items: [{ run: real.id }] });
+    expect(await admin.post(`${PATH}/backtest`, { runs: { version: 0 } })).toMatchObject({
+      total: 1,
+      counts: { same: 1 },
+    });
+    await eventually(() => target.requests.length === 1);
+    expect([tested.status, (await admin.get('/v1/webhooks/out/deliveries')).items]).toMatchObject([
+      'completed',
+      [{ run: real.id }],
+    ]);
   });
 });
 

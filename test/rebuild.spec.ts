@@ -96,6 +96,7 @@ async function furnish({ hub = true } = {}) {
   await admin.put('/v1/workflows/sketch/draft', inARow());
   const runs = [await keyed(ann, 'one'), await keyed(ann, 'two', 'parent'), await runToEnd(admin, 'gone')];
   runs.push(await admin.post('/v1/runs', { agent: 'L_MAKE_LONGER', input: { text: 'Short' }, wait: 100 }));
+  runs.push(await admin.post('/v1/workflows/sketch/test', { wait: 100 }));
   await admin.post('/v1/agents/L_MAKE_LONGER/copy', { code: 'copy' });
   await eventually(async () => (await completed('L_MAKE_LONGER')) === 1);
   for (const kind of ['data-sources', 'blueprints', 'documents', 'agents', 'workflows'])
@@ -143,8 +144,8 @@ it('changes no answer when nothing is wrong, and shows its progress', async () =
   const { everything } = await furnish();
   const before = await everything();
   const { code, stderr, report } = await rebuildAfter([], { all: true });
-  expect([code, report]).toMatchObject([0, { tenants: 1, streams: { runs: 5, documents: 4, usage: 5 }, findings: [] }]);
-  expect(stderr).toContain('runs: 5 done');
+  expect([code, report]).toMatchObject([0, { tenants: 1, streams: { runs: 6, documents: 4, usage: 6 }, findings: [] }]);
+  expect(stderr).toContain('runs: 6 done');
   expect(await everything()).toEqual(before);
 });
 
@@ -154,9 +155,8 @@ it('restores every read model after all its rows were deleted', async () => {
   const tables = `identity.issuers identity.hubs
     identity.tenants identity.users agents.agents agents.usage workflows.workflows workflows.versions
     workflows.drafts retrieval.data_sources retrieval.blueprints retrieval.documents retrieval.entries retrieval.passages
-    retrieval.postings retrieval.totals execution.plans execution.runs execution.run_labels identity.connections`.split(
-    /\s+/,
-  );
+    retrieval.postings retrieval.totals execution.plans execution.test_plans
+    execution.runs execution.run_labels identity.connections`.split(/\s+/);
   const { code, report } = await rebuildAfter(own(...tables.map((table) => `DELETE FROM ${table}`)));
   expect([code, report]).toMatchObject([0, { tenants: 1, findings: [] }]);
   expect(await everything()).toEqual(before);
@@ -187,6 +187,7 @@ it('puts changed rows right, and removes those that no event explains', async ()
       `UPDATE retrieval.postings SET in_text = 9`,
       `UPDATE retrieval.totals SET passages = 500`,
       `UPDATE execution.plans SET plan = '{}', positions = '[]'`,
+      `UPDATE execution.test_plans SET plan = '{}'`,
       `UPDATE execution.runs SET user_id = '${ann.id}', status = 'failed', labels = NULL, input_tokens = 1, agent = 'x', start_key = NULL`,
     ),
     `UPDATE execution.runs SET start_key = 'k' WHERE tenant = OWN AND workflow = 'parent'`,

@@ -1,3 +1,4 @@
+import { inARow } from './support/definitions.js';
 import { eventually } from './support/eventually.js';
 import { modelSettings, says } from './support/model.js';
 import { defineAgent, endOf, eventsOf, httpNode, llmNode, replayOf, startRun, typesOf } from './support/runs.js';
@@ -69,7 +70,7 @@ it('finishes twenty runs after kill -9, repeating only the calls that were cut o
   );
 });
 
-it('keeps timers, queued runs and cancellations over a restart', async () => {
+it('keeps timers, queued runs, test runs and cancellations over a restart', async () => {
   const admin = await server.newTenant();
   await defineAgent(admin, 'flow', [step('a', { retry: { attempts: 2, delay: 1500 } })]);
   target.will(answers('', 503), answers('again'));
@@ -80,12 +81,17 @@ it('keeps timers, queued runs and cancellations over a restart', async () => {
   await server.start({ RUNLEDGER_ROLES: 'api' });
   const [queued, dropped] = [await startRun(admin, 'flow', 'queued'), await startRun(admin, 'flow', 'dropped')];
   expect((await admin.post(`/v1/runs/${dropped.id}/cancel`)).status).toBe('queued');
+  const tested = await admin.post('/v1/workflows/flow/test', {
+    definition: inARow(step('b')),
+    input: { request: 'x' },
+  });
   await server.stop('SIGKILL');
 
   await server.start();
-  expect([await endOf(admin, paused), await endOf(admin, queued)]).toMatchObject([
+  expect([await endOf(admin, paused), await endOf(admin, queued), await endOf(admin, tested)]).toMatchObject([
     { output: 'again' },
     { output: 'again' },
+    { output: 'again', test: true },
   ]);
   expect((await typesOf(admin, paused)).filter((type) => type === 'TimerFired')).toHaveLength(1);
   await endOf(admin, dropped);

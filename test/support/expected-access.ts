@@ -39,7 +39,7 @@ const ROWS: [signs: string, operations: string][] = [
   ],
   [
     '!!-+-+-+-',
-    `putAgent putWorkflow putWorkflowDraft putDocument uploadFile importDocuments putDataSource putBlueprint`,
+    `putAgent putWorkflow putWorkflowDraft testWorkflow putDocument uploadFile importDocuments putDataSource putBlueprint`,
   ],
   [
     '!!-+---+-',

@@ -28,6 +28,7 @@ import { RunQueries } from './handlers/runs/run-queries.js';
 import { RunReader } from './handlers/runs/run-reader.js';
 import { RunReplay } from './handlers/runs/run-replay.js';
 import { RunRequests } from './handlers/runs/run-requests.js';
+import { TestRuns } from './handlers/runs/test-runs.js';
 import { PROOF_PROVIDERS } from './handlers/proof/providers.js';
 import { ERASURE_PROVIDERS } from './handlers/erasure/providers.js';
 import { AUDIT_PROVIDERS } from './handlers/audit/providers.js';
@@ -110,6 +111,7 @@ import { SiteTokens } from './infra/site-tokens.js';
       RunQueries,
       RunReplay,
       RunRequests,
+      TestRuns,
       Inbox,
       TaskCommands,
       ExecutionRebuild,

@@ -7,6 +7,7 @@ export * from './ledger.js';
 export * from './models.js';
 export * from './runs.js';
 export * from './tasks.js';
+export * from './test-runs.js';
 export * from './proof.js';
 export * from './erasure.js';
 export * from './audit.js';

@@ -60,7 +60,8 @@ export const RunSummary = z
     status: RunStatus,
     agent: z.string().nullable(),
     workflow: z.string(),
-    version: z.int().describe("The workflow's version"),
+    version: z.int().describe("The workflow's version, or 0 in a test"),
+    test: z.boolean().describe("It is a builder's test of a draft or a file"),
     user: z.string().describe("The user's code when the run started; their id once it is erased"),
     userId: z.string(),
     parent: z.string().nullable().describe('The run whose Agent node started this one'),
@@ -181,7 +182,7 @@ export const Moment = z.union(
 export const RunSelection = z.strictObject({
   agent: Code.optional(),
   workflow: Code.optional(),
-  version: z.int32().optional(),
+  version: z.int32().optional().describe('0 selects test runs'),
   status: RunStatus.optional(),
   user: Code.optional().describe("A user's code or id"),
   approver: Code.optional().describe('The code or id of a user who completed one of its tasks or approvals'),

@@ -2,6 +2,9 @@ import type { AgentDefinition } from '#contract/agents';
 import { SITE_URL_VARIABLE } from '#contract/workflows';
 import { actsAs, invalid, isOpenTo, LIMITS, RunledgerError, type Finding, type JsonObject, type User } from '#kernel';
 
+const closed = (user: User, kind: string, code: string): RunledgerError =>
+  new RunledgerError('forbidden', `The ${kind} "${code}" is not open to the roles of "${user.code}"`);
+
 /** An agent's workflow obeys the agent. A workflow without one has roles of its own, and by default is for builders. */
 export function requireOpen(
   user: User,
@@ -10,12 +13,17 @@ export function requireOpen(
   ownRoles: string[] | null,
 ): void {
   const open = agent ? isOpenTo(user, agent.roles) : ownRoles ? isOpenTo(user, ownRoles) : actsAs(user, 'builder');
-  if (!open)
-    throw new RunledgerError(
-      'forbidden',
-      `The ${agent ? 'agent' : 'workflow'} "${code}" is not open to the roles of "${user.code}"`,
-    );
+  if (!open) throw closed(user, agent ? 'agent' : 'workflow', code);
   if (agent && !agent.active) throw new RunledgerError('conflict', `The agent "${code}" is not active`);
+}
+
+/**
+ * A test calls out in its agent's name, so the agent's roles bind it, though the agent need not be active.
+ * A workflow's own roles do not: the tester writes them.
+ */
+export function requireTestable(user: User, code: string, agent: AgentDefinition | undefined): void {
+  if (!actsAs(user, 'builder')) throw new RunledgerError('forbidden', 'A test run needs the role builder or admin');
+  if (agent && !isOpenTo(user, agent.roles)) throw closed(user, 'agent', code);
 }
 
 const MOST_FINDINGS = 50;

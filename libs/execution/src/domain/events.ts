@@ -31,6 +31,7 @@ export type RunStarted = OfRun<
       agent?: string;
       agentVersion?: number;
       workflow: string;
+      /** 0 in a test run, whose plan is found by its digest. */
       version: number;
       planDigest: string;
       revision: number;

@@ -4,9 +4,11 @@ import { BUILT_IN_VERSIONS, builtIn } from '#contract/agents';
 import { positionsIn, WorkflowPublished, type Plan, type WorkflowRelease } from '#contract/workflows';
 import type { Message } from '#kernel';
 import { Consumes, Database, type Transaction } from '#platform';
+import { isTest } from '../contract/index.js';
 import type { RunStarted } from '../domain/events.js';
 import { Graph } from '../domain/graph.js';
 import { planDigestOf } from '../proof/stored-forms.js';
+import { readTestPlan } from './test-plan-rows.js';
 
 export interface StoredPlan {
   version: number;
@@ -43,7 +45,11 @@ const CACHED_CHARACTERS = 32 * 1024 * 1024;
 export const digestOf = (row: Pick<PlanRow, 'plan'>): string => planDigestOf(row.plan);
 export const graphOf = (row: Pick<PlanRow, 'plan'>): Graph => new Graph(JSON.parse(row.plan) as Plan);
 
-const prepared = (row: PlanRow): StoredPlan => ({ version: row.version, digest: digestOf(row), graph: graphOf(row) });
+export const prepared = (row: PlanRow): StoredPlan => ({
+  version: row.version,
+  digest: digestOf(row),
+  graph: graphOf(row),
+});
 
 /** The plans of the built-in agents are part of the program, and the same in every tenant. */
 const BUILT_IN = new Map(
@@ -61,7 +67,7 @@ function pinnedBuiltIn({ workflow, version, planDigest }: Pin): { row: PlanRow; 
   return found?.plan.digest === planDigest ? found : undefined;
 }
 
-/** Execution's own copy of each published version. A plan never changes, so it may be cached. */
+/** Execution's own copy of each published version, and the plans of test runs. A plan never changes, so it may be cached. */
 @Injectable()
 export class Plans {
   private readonly cache = new LRUCache<string, StoredPlan>({ maxSize: CACHED_CHARACTERS });
@@ -85,12 +91,25 @@ export class Plans {
 
   /** The version that a run started with. The caller compares its digest. */
   async pinned(tenant: string, pin: Pin): Promise<StoredPlan | undefined> {
+    if (isTest(pin)) return this.tested(tenant, pin);
     return pinnedBuiltIn(pin)?.plan ?? this.stored(tenant, pin.workflow, pin.version, pin.version);
   }
 
   /** The same, as the database holds it now. Replay checks that, not the cache. */
   async pinnedRow(tenant: string, pin: Pin): Promise<PlanRow | undefined> {
+    if (isTest(pin)) return this.db.inTenant({ tenant }, (tx) => readTestPlan(tx, pin.planDigest));
     return pinnedBuiltIn(pin)?.row ?? this.read(tenant, pin.workflow, pin.version, pin.version);
+  }
+
+  private async tested(tenant: string, pin: Pin): Promise<StoredPlan | undefined> {
+    const key = `${tenant} test ${pin.planDigest}`;
+    const cached = this.cache.get(key);
+    if (cached) return cached;
+    const row = await this.pinnedRow(tenant, pin);
+    if (!row || digestOf(row) !== pin.planDigest) return undefined;
+    const plan = prepared(row);
+    this.cache.set(key, plan, { size: row.plan.length });
+    return plan;
   }
 
   private async stored(

@@ -1,5 +1,5 @@
 import type { Transaction } from '#platform';
-import type { RunSelection } from '../contract/index.js';
+import { TEST_VERSION, type RunSelection } from '../contract/index.js';
 import { idBoundAt } from './run-ids.js';
 import { markOf } from './run-marks.js';
 import { indexKey, RUN_COLUMNS, type RunRow } from './run-rows.js';
@@ -7,7 +7,11 @@ import { indexKey, RUN_COLUMNS, type RunRow } from './run-rows.js';
 const DAY_MS = 24 * 60 * 60 * 1000;
 
 /** A selection with its users as ids. */
-export type RunFilter = Omit<RunSelection, 'user' | 'approver'> & { userId?: string; approverId?: string };
+export type RunFilter = Omit<RunSelection, 'user' | 'approver'> & {
+  userId?: string;
+  approverId?: string;
+  withoutTests?: boolean;
+};
 export interface RunRange {
   after?: string;
   limit: number;
@@ -26,6 +30,7 @@ export function conditionOf(filter: RunFilter & { after?: string }, parameters: 
   where('agent = ? AND workflow = ?', agent);
   where('workflow = ?', workflow);
   where('version = ?', version);
+  where('version <> ?', filter.withoutTests ? TEST_VERSION : undefined);
   where('status = ?', status);
   where('id >= ?', from && idBoundAt(Date.parse(from)));
   where('id < ?', to && idBoundAt(Date.parse(to) + (to.includes('T') ? 1 : DAY_MS)));

@@ -4,8 +4,8 @@ import { connectedHub, connectedSite, findPeople, personNamed, sealSiteToken } f
 import { OUTPUT_VARIABLE, workflowAccess } from '#contract/workflows';
 import { invalid, notFound, RunledgerError, type Cause, type JsonObject, type User } from '#kernel';
 import { Clock, Database, Questions } from '#platform';
-import { messageVariableOf } from '../contract/index.js';
-import { requireFittingInput, requireOpen } from '../domain/admission.js';
+import { isTest, messageVariableOf } from '../contract/index.js';
+import { requireFittingInput, requireOpen, requireTestable } from '../domain/admission.js';
 import { ENGINE_REVISION } from '../domain/decide.js';
 import type { RunStarted } from '../domain/events.js';
 import { requireChat } from './chats/chat-rows.js';
@@ -55,18 +55,17 @@ export class RunStarter {
   ) {}
 
   /** What the user may start under this code. */
-  async open({
-    tenant,
-    user,
-    kind,
-    code,
-  }: Pick<StartRequest, 'tenant' | 'user' | 'kind' | 'code'>): Promise<Startable> {
+  async open(
+    { tenant, user, kind, code }: Pick<StartRequest, 'tenant' | 'user' | 'kind' | 'code'>,
+    asTest = false,
+  ): Promise<Startable> {
     const [agent, workflow] = await Promise.all([
       this.questions.ask(currentAgent, { tenant, code }),
       this.questions.ask(workflowAccess, { tenant, code }),
     ]);
-    if (!agent && (kind === 'agent' || !workflow)) throw notFound(kind, code);
-    requireOpen(user, code, agent, workflow?.roles ?? null);
+    if (!agent && (kind === 'agent' || !(workflow || asTest))) throw notFound(kind, code);
+    if (asTest) requireTestable(user, code, agent);
+    else requireOpen(user, code, agent, workflow?.roles ?? null);
     return { agent, workflow };
   }
 
@@ -76,15 +75,16 @@ export class RunStarter {
     user: User,
     { agent, workflow: code, version }: RunStarted['facts'],
   ): Promise<Startable> {
-    const open = await this.open({ tenant, user, code, kind: agent === undefined ? 'workflow' : 'agent' });
-    if (version < (open.workflow?.since ?? Infinity))
+    const asTest = isTest({ version });
+    const open = await this.open({ tenant, user, code, kind: agent === undefined ? 'workflow' : 'agent' }, asTest);
+    if (!asTest && version < (open.workflow?.since ?? Infinity))
       throw new RunledgerError('conflict', `The workflow "${code}" has been deleted since this run`);
     return open;
   }
 
   async admit(request: StartRequest): Promise<NewRun> {
     const { tenant, user, code, inputFor, labels, history, idempotency, lineage, siteToken: token } = request;
-    const { agent, workflow } = await this.open(request);
+    const { agent, workflow } = await this.open(request, request.plan && isTest(request.plan));
     const chat = request.chat === undefined ? undefined : await this.chatFor(request, request.chat);
     const input = inputFor(agent);
     requireFittingInput(input, agent);

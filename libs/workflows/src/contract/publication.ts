@@ -10,6 +10,8 @@ import {
   type Caller,
   type Finding,
 } from '#kernel';
+import type { InlineToken } from '#contract/identity';
+import type { Positions } from './drawing.js';
 import type { Plan } from './plan.js';
 import type { WorkflowFile } from './workflows.js';
 
@@ -49,6 +51,16 @@ export interface PlanChoice {
 
 /** Throws what publishing would, and stores nothing. */
 export const planToTest = defineQuestion<PlanChoice, Plan>('planToTest');
+
+export interface Trial {
+  plan: Plan;
+  positions: Positions;
+  /** The plan names secrets in their place, which must be stored before it runs. */
+  tokens: InlineToken[];
+}
+
+/** The same for a draft or a file that is to run for real, so it is judged by what the tenant has now. */
+export const draftToRun = defineQuestion<Omit<PlanChoice, 'version'>, Trial>('draftToRun');
 
 /** An error for each node that the tenant may not use now, as it is connected to a hub. */
 export const refusedNodes = defineQuestion<{ tenant: string; definition: JsonObject }, Finding[]>('refusedNodes');

@@ -1,4 +1,4 @@
-import { keepInlineTokens, nameInlineTokens } from '#contract/identity';
+import { keepInlineTokens, nameInlineTokens, type InlineToken } from '#contract/identity';
 import type { Caller, Finding, JsonObject } from '#kernel';
 import type { Questions } from '#platform';
 import type { WorkflowFile } from '../contract/index.js';
@@ -7,6 +7,7 @@ import { readFile } from '../domain/formats/admit.js';
 
 export interface Admitted {
   definition: JsonObject;
+  tokens?: InlineToken[];
   /** Stores the secrets that the definition names in place of its inline tokens, and gives a warning for each. */
   keepSecrets?: () => Promise<Finding[]>;
 }
@@ -19,6 +20,7 @@ export async function admitInTenant(questions: Questions, caller: Caller, file: 
   const codeAt = (index: number): string => codes[index] ?? '';
   return {
     definition: readFile(file, codeAt).definition,
+    tokens,
     keepSecrets: async () => {
       await questions.ask(keepInlineTokens, { caller, tokens });
       return tokens.map(({ node, origin }, index) => ({

@@ -1,10 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import { invalid, type JsonObject } from '#kernel';
+import { refuseBuiltIn } from '#contract/agents';
+import { invalid, type Caller, type JsonObject } from '#kernel';
 import { Answers, Database, Questions } from '#platform';
-import { planToTest, type Plan, type PlanChoice } from '../contract/index.js';
+import { draftToRun, planToTest, positionsIn, type Plan, type PlanChoice, type Trial } from '../contract/index.js';
 import { compile } from '../domain/compile.js';
 import { readWorkflow } from '../infra/stored-workflows.js';
-import { admitInTenant } from './admit-in-tenant.js';
+import { admitInTenant, type Admitted } from './admit-in-tenant.js';
+import { compileInTenant } from './compile-in-tenant.js';
 
 /** The agent bears on warnings alone, so it is not asked for. */
 export function planOfDraft(definition: JsonObject): Plan {
@@ -26,5 +28,20 @@ export class TestPlans {
       return planOfDraft((await admitInTenant(this.questions, caller, definition)).definition);
     const { workflow, plan } = await this.db.inTenant(caller, (tx) => readWorkflow(tx, { code, version }));
     return plan ?? planOfDraft(workflow.definition);
+  }
+
+  @Answers(draftToRun)
+  async trial({ caller, code, definition: file }: Omit<PlanChoice, 'version'>): Promise<Trial> {
+    refuseBuiltIn(code);
+    const { definition, tokens = [] } =
+      file === undefined ? await this.draft(caller, code) : await admitInTenant(this.questions, caller, file);
+    const { release, errors } = await compileInTenant(this.questions, { tenant: caller.tenant, code }, definition);
+    if (!release) throw invalid(errors);
+    return { plan: release.plan, positions: positionsIn(definition, release.plan), tokens };
+  }
+
+  private async draft(caller: Caller, code: string): Promise<Admitted> {
+    const { workflow } = await this.db.inTenant(caller, (tx) => readWorkflow(tx, { code, version: 'draft' }));
+    return { definition: workflow.definition };
   }
 }

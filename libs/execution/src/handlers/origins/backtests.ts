@@ -64,7 +64,8 @@ export class Backtests {
       ),
     };
     const graph = graphOf(plan);
-    const filter = { ...(await this.selector.filterOf(caller, request.runs)), workflow: code, after };
+    const selected = await this.selector.filterOf(caller, request.runs);
+    const filter = { ...selected, workflow: code, after, withoutTests: selected.version === undefined };
     const live = new LiveModels(this.models, this.history, caller.tenant, liveModelTokens, gone);
     const counts = { same: 0, changedPath: 0, changedOutput: 0, diverged: 0, skipped: 0 };
     const [items, total] = [[] as BacktestReport['items'], await this.count(caller, filter)];

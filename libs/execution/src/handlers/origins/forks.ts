@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { currentUser } from '#contract/identity';
-import { actsAs, RunledgerError, type Caller, type InputOf } from '#kernel';
+import { actsAs, authorise, RunledgerError, type Caller, type InputOf } from '#kernel';
 import { Database, Handles, Questions } from '#platform';
-import { forkRun, retryRun, type Run } from '../../contract/index.js';
+import { forkRun, isTest, retryRun, type Run } from '../../contract/index.js';
 import { requireFewVariables } from '../../domain/admission.js';
 import type { RunStarted } from '../../domain/events.js';
 import { childOf, planFork } from '../../domain/origins/fork.js';
@@ -46,6 +46,7 @@ export class Forks {
     const { facts, data } = origin.state.start;
     const open = await this.starter.reopen(tenant, user, facts);
     const plan = await this.planFor(caller, facts, open, request.version);
+    if (isTest(plan)) authorise(caller, 'workflows:write');
     const otherVersion = plan.digest !== facts.planDigest;
     const { node, input, terms, reusable } = planFork(plan.graph, origin, {
       ...request,
@@ -79,10 +80,11 @@ export class Forks {
     gone: AbortSignal,
   ): Promise<Run> {
     const { tenant } = caller;
-    const { id, userId, status, parent } = await this.reader.require(caller, named, retryRun.name);
+    const { id, userId, status, parent, version } = await this.reader.require(caller, named, retryRun.name);
     const isOwn = userId === caller.user.id;
     if (!isOwn && !actsAs(caller.user, 'admin'))
       throw new RunledgerError('forbidden', 'Only its user or an admin may retry a run');
+    if (isTest({ version })) authorise(caller, 'workflows:write');
     if (status !== 'failed')
       throw new RunledgerError('conflict', `Only a failed run can be retried, and this one is ${status}`);
     if (parent)

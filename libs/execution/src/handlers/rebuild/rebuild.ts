@@ -3,9 +3,10 @@ import { NIL, validate as isUuid } from 'uuid';
 import { WORKFLOW_STREAM, WorkflowPublished } from '#contract/workflows';
 import type { Facts } from '#kernel';
 import { Answers, Database, isEvent, Rebuilds, type Rebuild, type Transaction } from '#platform';
-import { runEndings, type RunEnding } from '../../contract/index.js';
+import { runEndings, TEST_PLAN_STREAM, TestPlanKept, type RunEnding } from '../../contract/index.js';
 import { insertPlan, planRowOf, type PlanRow } from '../../infra/plans.js';
 import { streamOf } from '../../infra/run-ids.js';
+import { writeTestPlan } from '../../infra/test-plan-rows.js';
 import { restoreChats, resumeChats } from './restore-chats.js';
 import { restoreRun } from './restore-run.js';
 import { readHistory } from './run-history.js';
@@ -42,13 +43,25 @@ export class ExecutionRebuild {
     }
   }
 
+  @Rebuilds({ readModel: 'test-plans', after: [] })
+  async testPlans(rebuild: Rebuild): Promise<void> {
+    for await (const digest of rebuild.codes(TEST_PLAN_STREAM, ['execution.test_plans', 'digest'])) {
+      await rebuild.fromLastEvent(TEST_PLAN_STREAM + digest, (tx, last) =>
+        writeTestPlan(tx, digest, isEvent(last, TestPlanKept) ? last.data : undefined),
+      );
+    }
+  }
+
   @Rebuilds({ readModel: 'chats', after: ['users'] })
   chats(rebuild: Rebuild): Promise<void> {
     return restoreChats(rebuild);
   }
 
   /** Last but for usage: a restored run goes on at once, and needs its plan, its secrets and its documents. */
-  @Rebuilds({ readModel: 'runs', after: ['plans', 'chats', 'secrets', 'model-providers', 'connections', 'documents'] })
+  @Rebuilds({
+    readModel: 'runs',
+    after: ['plans', 'test-plans', 'chats', 'secrets', 'model-providers', 'connections', 'documents'],
+  })
   async runs(rebuild: Rebuild): Promise<void> {
     for await (const id of rebuild.keys(
       NIL,

@@ -52,11 +52,14 @@ export class RunCommands {
 
   /** Starts the run, unless its idempotency key has started one. */
   async startOnce(request: StartRequest, patience: Patience, gone: AbortSignal): Promise<Run> {
-    const { tenant } = request;
     const earlier = await this.earlierRun(request);
-    if (earlier) return this.waitFor(tenant, earlier, patience, gone);
+    if (earlier) return this.waitFor(request.tenant, earlier, patience, gone);
+    return this.launch(await this.starter.admit(request), request, patience, gone);
+  }
 
-    const run = await this.starter.admit(request);
+  /** Commits a run that was admitted for this request. */
+  async launch(run: NewRun, request: StartRequest, patience: Patience, gone: AbortSignal): Promise<Run> {
+    const { tenant } = request;
     const watcher = this.watch.watch(run.id, gone);
     try {
       if (await this.worker.submit(run)) return await this.reader.awaitRest(tenant, run.id, patience, watcher, gone);

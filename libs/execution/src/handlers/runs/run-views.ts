@@ -1,4 +1,4 @@
-import type { Run, RunSummary } from '../../contract/index.js';
+import { isTest, type Run, type RunSummary } from '../../contract/index.js';
 import { errorOf, outputOf, statusOf, type RunState } from '../../domain/state.js';
 import type { Remains } from '../../infra/erasure/remains.js';
 import { startTimeOf } from '../../infra/run-ids.js';
@@ -12,6 +12,7 @@ export function summaryOf(row: RunRow): RunSummary {
     agent,
     workflow,
     version,
+    test: isTest(row),
     user: row.userCode,
     userId,
     parent,
@@ -43,6 +44,7 @@ export function runOf(id: string, state: RunState, at: string): Run {
     agent: facts.agent ?? null,
     workflow: facts.workflow,
     version: facts.version,
+    test: isTest(facts),
     user: data.user,
     userId: actor,
     parent: facts.parent ?? null,
@@ -74,6 +76,7 @@ export function erasedRunOf(id: string, remains: Remains): Run {
     agent: facts.agent ?? null,
     workflow: facts.workflow,
     version: facts.version,
+    test: isTest(facts),
     user: actor,
     userId: actor,
     parent: facts.parent ?? null,

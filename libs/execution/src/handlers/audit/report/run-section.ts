@@ -1,5 +1,5 @@
 import { isObject } from '#kernel';
-import { answerText, type RunEventView } from '../../../contract/index.js';
+import { answerText, isTest, type RunEventView } from '../../../contract/index.js';
 import type { Recorded } from '../../../domain/rewind/steps.js';
 import { NO_USAGE, plus } from '../../../domain/totals.js';
 import type { RunRecord } from '../run-records.js';
@@ -41,7 +41,7 @@ export function bareSection(record: RunRecord, isChild: boolean, user: string): 
       'Run as': user,
       Started: first && timeOf(first.at),
       Took: first && end && durationOf(first.at, end.at),
-      Workflow: `${workflow}, version ${version}`,
+      Workflow: isTest({ version }) ? `${workflow}, a test of an unpublished draft` : `${workflow}, version ${version}`,
       Tokens: tokensOf(steps.reduce((sum, { summary }) => plus(sum, summary.usage), NO_USAGE)),
       'Started by the run': start?.parent,
       'Fork of': start?.forkOf && `${start.forkOf}, at “${start.forkNode ?? ''}”`,
