@@ -85,7 +85,9 @@ it('tells the assignees and then the initiator, in the inbox and by mail, as pla
     html: false,
     from: { value: [{ address: 'ledger@example.com' }] },
   });
-  expect(mails[0].text).toMatch(new RegExp(`^Ann Öz sent you <b>Plan[^]*${notification.task}`));
+  expect(mails[0].text).toMatch(
+    new RegExp(`^Ann Öz sent you <b>Plan[^]*\nhttp://\\S+[^/]/tasks/${notification.task}\n`),
+  );
 });
 
 it('pages through an inbox, newest first, with each notification once', async () => {

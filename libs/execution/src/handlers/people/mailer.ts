@@ -78,8 +78,8 @@ export class Mailer implements OnApplicationBootstrap, BeforeApplicationShutdown
     const { tenant, run, seq } = mail;
     const people = await this.questions.ask(findPeople, { tenant, ids: facts.users, roles: facts.roles });
     const own = people.flatMap(({ id, email }) => (email && id !== facts.excluded ? email : []));
-    const about = facts.ofTask ? `Task ${idOf({ run, n: step })}` : `Run ${run}`;
-    const text = `${data.text}\n\n-- \n${about} at ${this.settings.publicUrl}\n`;
+    const about = facts.ofTask ? `tasks/${idOf({ run, n: step })}` : `runs/${run}`;
+    const text = `${data.text}\n\n-- \n${this.settings.publicUrl}/${about}\n`;
     let fault: string | undefined;
     for (const to of distinct([...own, ...(data.addresses ?? [])])) {
       const key = hash('sha256', `${run} ${seq} ${to.toLowerCase()}`, 'hex').slice(0, 32);
