@@ -170,6 +170,15 @@ describe('data sources', () => {
     expect((await admin.put('/v1/data-sources/wiki', WIKI)).warnings).toEqual([]);
   });
 
+  it('narrow a list together with a type, a tag and a part of the title', async () => {
+    await admin.put('/v1/data-sources/wiki', { title: 'Wiki' });
+    await admin.put('/v1/documents/a', { ...PAGE, title: 'The "50%" rule', type: 'policy', tags: ['x', 'y'] });
+    await admin.put('/v1/documents/b', { ...PAGE, title: 'Rules', tags: ['y'], dataSource: 'wiki' });
+    const queries = ['title=RULE', 'title=%2250%25', 'title=%25', 'type=policy', 'tag=x', 'tag=y&dataSource=wiki'];
+    const found = await Promise.all(queries.map((query) => listed(admin, `/v1/documents?${query}`)));
+    expect(found).toEqual([['a', 'b'], ['a'], ['a'], ['a'], ['a'], ['b']]);
+  });
+
   it('cannot be deleted while they have documents', async () => {
     await admin.put('/v1/data-sources/wiki', { title: 'Wiki' });
     await admin.put('/v1/documents/inside', { ...PAGE, dataSource: 'wiki' });

@@ -127,6 +127,9 @@ export const listDocuments = defineOperation({
   input: PageRequest.extend({
     dataSource: Code.optional().describe('Only the documents of this data source'),
     collection: Collection.optional().describe('Only those whose origin is this collection'),
+    type: Code.optional(),
+    tag: Code.optional(),
+    title: Title.optional().describe('Only those whose title holds this text, in any letter case'),
   }),
   output: pageSchema(DocumentSummary),
 });

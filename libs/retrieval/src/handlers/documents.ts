@@ -37,6 +37,12 @@ import { DocumentWriter } from './document-writer.js';
 const inCollection = (collection: string) =>
   Raw((origin) => `strpos(${origin}, :field) > 0`, { field: `"collection":${JSON.stringify(collection)}` });
 
+/** The column is a JSON string, so the text is escaped alike and the outer quotes are left out. */
+const holding = (text: string) =>
+  Raw((title) => `strpos(lower(substr(${title}, 2, length(${title}) - 2)), lower(:text)) > 0`, {
+    text: JSON.stringify(text).slice(1, -1),
+  });
+
 /** A collection is by default a folder's full path on someone's machine, which only those who load files need. */
 function shownTo({ user }: Caller, row: DocumentRow): DocumentRow {
   if (row.origin?.kind !== 'file' || actsAs(user, 'builder')) return row;
@@ -104,12 +110,15 @@ export class DocumentHandlers {
 
   @Handles(listDocuments)
   async list(caller: Caller, input: InputOf<typeof listDocuments>): Promise<Page<DocumentSummary>> {
-    const { limit, after = '', dataSource, collection } = input;
+    const { limit, after = '', dataSource, collection, type, tag, title } = input;
     const where = {
       tenant: caller.tenant,
       code: MoreThan(after),
       ...(dataSource !== undefined && { dataSource }),
       ...(collection !== undefined && { origin: inCollection(collection) }),
+      ...(type !== undefined && { type }),
+      ...(tag !== undefined && { tags: ArrayOverlap([tag]) }),
+      ...(title !== undefined && { title: holding(title) }),
       ...(!actsAs(caller.user, 'admin') && { audience: ArrayOverlap(keysOf(caller.user)) }),
     };
     const rows = await this.db.inTenant(caller, (tx) =>
