@@ -84,6 +84,17 @@ it('shows a model the earlier messages and answers, and neither prompts nor pass
   expect(history()).toEqual([]);
 });
 
+it('names a chat by the beginning of its first message, until that is erased', async () => {
+  const chat = await newChat();
+  const title = async () => (await ann.get('/v1/chats?limit=1')).items[0].title;
+  expect(await title()).toBeNull();
+  const first = await say(chat, `${'a'.repeat(99)}😀 and more`);
+  await say(chat, 'two');
+  expect(await title()).toBe('a'.repeat(99));
+  await admin.post(`/v1/runs/${first.id}/erase`, { reason: 'Asked for' });
+  expect(await title()).toBeNull();
+});
+
 it('shows it to an AI Decision node too', async () => {
   await defineAgent(admin, 'decide', []);
   const decision = llmNode({ id: 'choose', type: 'ai-decision', outputVariables: [] });

@@ -4,7 +4,11 @@ import { RunStatus } from './runs.js';
 
 const ChatFields = z.object({ agent: z.string().nullable(), workflow: z.string() });
 
-export const Chat = ChatFields.extend({ id: z.string(), createdAt: Timestamp }).meta({ id: 'Chat' });
+export const Chat = ChatFields.extend({
+  id: z.string(),
+  title: z.string().nullable().describe('How its first message begins. Null without one, or when that is gone'),
+  createdAt: Timestamp,
+}).meta({ id: 'Chat' });
 export type Chat = z.infer<typeof Chat>;
 
 export const ChatTurn = z

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { toPage, type Caller, type Deleted, type InputOf, type Page } from '#kernel';
-import { Clock, Database, Handles, Ledger } from '#platform';
+import { toPage, wholeCharacters, type Caller, type Deleted, type InputOf, type Page } from '#kernel';
+import { Clock, Database, Handles, Ledger, type Transaction } from '#platform';
 import {
   CHAT_STREAM,
   ChatCreated,
@@ -28,7 +28,9 @@ import { RunStarter } from '../../infra/run-starter.js';
 /** A page of turns ends early at about this size. */
 const PAGE_CHARACTERS = 16 * 1024 * 1024;
 
-const viewOf = (row: ChatRow): Chat => ({ ...row, createdAt: startTimeOf(row.id) });
+const TITLE_LENGTH = 100;
+
+const viewOf = (row: ChatRow, title: string | null): Chat => ({ ...row, title, createdAt: startTimeOf(row.id) });
 
 @Injectable()
 export class Chats {
@@ -52,18 +54,26 @@ export class Chats {
       await (await this.ledger.open(tx, CHAT_STREAM + row.id)).append(ChatCreated, fields);
       await writeChat(tx, user.id, row);
     });
-    return viewOf(row);
+    return viewOf(row, null);
   }
 
   @Handles(listChats)
   async list(caller: Caller, filter: InputOf<typeof listChats>): Promise<Page<Chat>> {
     const rows = await this.db.inTenant(caller, (tx) => listChatRows(tx, caller.user.id, filter));
-    return toPage(rows, filter.limit, ({ id }) => id, viewOf);
+    const { items, next } = toPage(
+      rows,
+      filter.limit,
+      ({ id }) => id,
+      (row) => row,
+    );
+    const chats: Chat[] = [];
+    for (const row of items) chats.push(await this.db.inTenant(caller, (tx) => this.titled(tx, row)));
+    return { items: chats, next };
   }
 
   @Handles(getChat)
-  async get(caller: Caller, { id }: InputOf<typeof getChat>): Promise<Chat> {
-    return viewOf(await this.db.inTenant(caller, (tx) => requireChat(tx, caller.user.id, id)));
+  get(caller: Caller, { id }: InputOf<typeof getChat>): Promise<Chat> {
+    return this.db.inTenant(caller, async (tx) => this.titled(tx, await requireChat(tx, caller.user.id, id)));
   }
 
   @Handles(deleteChat)
@@ -95,5 +105,12 @@ export class Chats {
       size += (input?.length ?? 0) + (output?.length ?? 0);
     }
     return { items, next: items.length < rows.length ? String(rows[items.length - 1]?.turn) : null };
+  }
+
+  /** The title is stored nowhere, so it goes when the first turn is erased. */
+  private async titled(tx: Transaction, row: ChatRow): Promise<Chat> {
+    const [first] = await listTurnRows(tx, row.id, 0, 0);
+    const message = first && (await this.texts.messageOf(tx, first.run));
+    return viewOf(row, message ? wholeCharacters(message.slice(0, TITLE_LENGTH)) : null);
   }
 }

@@ -3,7 +3,7 @@ import { LIMITS, notFound } from '#kernel';
 import type { Transaction } from '#platform';
 import type { Chat, RunStatus } from '../../contract/index.js';
 
-export type ChatRow = Omit<Chat, 'createdAt'>;
+export type ChatRow = Omit<Chat, 'title' | 'createdAt'>;
 
 /** Someone else's chat looks like none. */
 export async function requireChat(tx: Transaction, user: string, id: string): Promise<ChatRow> {

@@ -23,6 +23,15 @@ export class TurnTexts {
     ttlAutopurge: true,
   });
 
+  /** The user's message alone, which spares working out the answer. */
+  async messageOf(tx: Transaction, run: string): Promise<string | undefined> {
+    const sql = `SELECT ${EVENT_COLUMNS} FROM execution.events WHERE tenant = $1 AND run = $2 AND seq = 1`;
+    const [first] = await tx.query<EventRow>(sql, [tx.tenant, run]);
+    if (!first?.salt || first.payload === null || payloadFault(first)) return undefined;
+    const start = toEvent(first);
+    return start.type === 'RunStarted' ? messageText(start.data.input, start.data.messageVariable) : undefined;
+  }
+
   async of(tx: Transaction, run: string): Promise<TurnText> {
     const own = `SELECT run, ${EVENT_COLUMNS} FROM execution.events WHERE tenant = $1 AND run = $2`;
     const rows = await tx.query<Row>(`(${own} AND seq = 1) UNION ALL (${own} ORDER BY seq DESC LIMIT 1)`, [
