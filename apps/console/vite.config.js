@@ -7,6 +7,8 @@ export default defineConfig({
   build: {
     outDir: '../../dist/console',
     emptyOutDir: true,
+    // For older browsers light-dark() is rewritten into variables that nothing here sets, and the colour is lost.
+    cssTarget: ['chrome123', 'firefox120', 'safari17.5'],
     // The Content-Security-Policy takes no font as a data: URL.
     assetsInlineLimit: 0,
     reportCompressedSize: false,
