@@ -26,28 +26,28 @@ const isFinal = (error: unknown): error is ApiError =>
   error instanceof ApiError && [400, 403, 404, 409, 422].includes(error.problem.status);
 
 /** A browser has six connections to a host, and a run may wait for days, so a tab that is out of sight holds none. */
-const outOfSight = (): AbortSignal => {
+function outOfSight(signal: AbortSignal): AbortSignal {
   const hidden = new AbortController();
-  const listening = { signal: hidden.signal, once: true };
-  document.addEventListener('visibilitychange', () => hidden.abort(), listening);
+  document.addEventListener('visibilitychange', () => hidden.abort(), { signal, once: true });
   return hidden.signal;
-};
+}
 
-async function watch(id: string, signal: AbortSignal, show: (now: RunEvents) => void): Promise<void> {
+/** Shows the run as it grows, and gives it once there is nothing more to come. */
+async function watch(id: string, signal: AbortSignal, show: (now: RunEvents) => void): Promise<RunEvents> {
   const events: RunEventView[] = [];
   const replies = new Map<number, string>();
-  let now = NOTHING;
+  let shown: RunEventView[] = [];
   let timer: ReturnType<typeof setTimeout> | undefined;
-  const flush = (changes: Partial<RunEvents> = {}): void => {
+  const gathered = (state: Partial<RunEvents> = {}): RunEvents => {
     clearTimeout(timer);
     timer = undefined;
-    const same = now.events.length === events.length;
-    now = { ...now, events: same ? now.events : [...events], replies: new Map(replies), ...changes };
-    if (!signal.aborted) show(now);
+    if (shown.length < events.length) shown = [...events];
+    return { ...NOTHING, events: shown, replies: new Map(replies), ...state };
   };
+  const mustWait = (): boolean => !signal.aborted && (document.hidden || Boolean(useCredentials.getState().ended));
 
   for (let pause = PAUSE_MS.first; !signal.aborted; pause = Math.min(pause * 2, PAUSE_MS.longest)) {
-    const hidden = outOfSight();
+    const hidden = outOfSight(signal);
     try {
       // From the last event and not after it, so that a stream that holds again says so at once.
       const after = String(Math.max(events.length - 1, 0));
@@ -61,26 +61,30 @@ async function watch(id: string, signal: AbortSignal, show: (now: RunEvents) => 
           if (ENDS_A_REPLY.has(event.type)) replies.delete(event.step ?? 0);
         }
         pause = PAUSE_MS.first;
-        timer ??= setTimeout(() => flush({ reconnecting: false }), GATHER_MS);
+        timer ??= setTimeout(() => show(gathered()), GATHER_MS);
       }
     } catch (error) {
-      if (isFinal(error)) return flush({ error, reconnecting: false });
+      if (isFinal(error)) return gathered({ error });
     }
-    if (events.some(({ type }) => RUN_ENDINGS.has(type))) return flush({ ended: true, reconnecting: false });
-    flush({ reconnecting: !hidden.aborted });
+    if (events.some(({ type }) => RUN_ENDINGS.has(type))) return gathered({ ended: true, replies: NOTHING.replies });
+    show(gathered({ reconnecting: !hidden.aborted }));
     do await new Promise((resume) => setTimeout(resume, hidden.aborted ? PAUSE_MS.first : pause));
-    while (!signal.aborted && (document.hidden || useCredentials.getState().ended));
+    while (mustWait());
   }
+  return gathered();
 }
 
-/** A run's events, past and live. They come in batches, each a new array. */
-export function useRunEvents(id: string | undefined): RunEvents {
-  const [seen, setSeen] = useState<RunEvents & { id?: string }>(NOTHING);
+/** A run's events, past and live. They come in batches, each a new array. When `erased` changes, all are read anew. */
+export function useRunEvents(id: string | undefined, erased = false): RunEvents {
+  const [seen, setSeen] = useState<RunEvents & { id?: string; erased?: boolean }>(NOTHING);
   useEffect(() => {
     if (id === undefined) return;
     const left = new AbortController();
-    void watch(id, left.signal, (now) => setSeen({ ...now, id }));
+    const show = (now: RunEvents): void => {
+      if (!left.signal.aborted) setSeen({ ...now, id, erased });
+    };
+    void watch(id, left.signal, show).then(show);
     return () => left.abort();
-  }, [id]);
-  return seen.id === id ? seen : NOTHING;
+  }, [id, erased]);
+  return seen.id === id && seen.erased === erased ? seen : NOTHING;
 }

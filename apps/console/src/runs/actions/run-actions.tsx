@@ -1,0 +1,117 @@
+import { ActionIcon, Button, Menu, Modal } from '@mantine/core';
+import { Ban, Download, Ellipsis, Eraser, FileText, GitBranch, Lock, MessageSquare, RotateCw } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { Link, useNavigate } from 'react-router';
+import {
+  cancelRun,
+  eraseRun,
+  exportRun,
+  forkRun,
+  getRunReport,
+  placeHold,
+  retryRun,
+  type Run,
+  type RunEventView,
+} from '#contract/execution';
+import { download } from '../../api/files';
+import { tellError, useCommand } from '../../api/hooks';
+import { useMay, useSession } from '../../api/session';
+import { confirm } from '../../ui/confirm';
+import { path } from '../../ui/paths';
+import type { Drawing } from '../replay/drawing';
+import type { Place } from '../replay/use-place';
+import { EraseForm, HoldForm } from './erasure-forms';
+import { ForkForm } from './fork-form';
+import { VerifyButton } from './verify-button';
+
+interface Props {
+  run: Run;
+  events: RunEventView[];
+  drawing: Drawing;
+  place: Place;
+  onShow: (seq: number) => void;
+}
+
+export function RunActions({ run, events, drawing, place, onShow }: Props): ReactNode {
+  const { id, erased } = run;
+  const [may, { user }, navigate] = [useMay(), useSession(), useNavigate()];
+  const [dialog, setDialog] = useState<'fork' | 'erase' | 'hold'>();
+  const onClose = (): void => setDialog(undefined);
+  const retry = useCommand(retryRun, { onSuccess: (next) => navigate(path`/runs/${next.id}`) });
+  const cancel = useCommand(cancelRun);
+  const own = run.userId === user.id;
+  const steers = (own || user.roles.includes('admin')) && !erased;
+  const askToCancel = (): void =>
+    confirm({
+      title: 'Stop this run?',
+      text: 'It is cancelled with its child runs and open tasks. What it has done so far is not undone.',
+      action: 'Stop run',
+      onConfirm: () => cancel.mutate({ id }),
+    });
+
+  return (
+    <>
+      {steers && may(cancelRun) && !run.endedAt && (
+        <Button variant="default" leftSection={<Ban />} loading={cancel.isPending} onClick={askToCancel}>
+          Cancel run
+        </Button>
+      )}
+      {steers && may(retryRun) && run.status === 'failed' && !run.parent && (
+        <Button leftSection={<RotateCw />} loading={retry.isPending} onClick={() => retry.mutate({ id })}>
+          Retry
+        </Button>
+      )}
+      <VerifyButton id={id} onShow={onShow} />
+      {own && !erased && may(forkRun) && (
+        <Button variant="default" leftSection={<GitBranch />} onClick={() => setDialog('fork')}>
+          Fork
+        </Button>
+      )}
+      <Menu>
+        <Menu.Target>
+          <ActionIcon variant="default" size={36} aria-label="More actions">
+            <Ellipsis />
+          </ActionIcon>
+        </Menu.Target>
+        <Menu.Dropdown>
+          {own && run.chat && (
+            <Menu.Item leftSection={<MessageSquare />} component={Link} to={path`/chat/${run.chat}`}>
+              Open the chat
+            </Menu.Item>
+          )}
+          <Menu.Item
+            leftSection={<Download />}
+            onClick={() => void download(exportRun, { id }, `${id}.json`).catch(tellError)}
+          >
+            Export with proof
+          </Menu.Item>
+          <Menu.Item
+            leftSection={<FileText />}
+            onClick={() => void download(getRunReport, { id }, `${id}.html`).catch(tellError)}
+          >
+            Download report
+          </Menu.Item>
+          {!erased && may(placeHold) && (
+            <Menu.Item leftSection={<Lock />} onClick={() => setDialog('hold')}>
+              Place a legal hold
+            </Menu.Item>
+          )}
+          {!erased && may(eraseRun) && (
+            <Menu.Item c="var(--mantine-color-error)" leftSection={<Eraser />} onClick={() => setDialog('erase')}>
+              Erase
+            </Menu.Item>
+          )}
+        </Menu.Dropdown>
+      </Menu>
+      <Modal title="Fork this run" size="lg" opened={dialog === 'fork'} closeOnClickOutside={false} onClose={onClose}>
+        <ForkForm {...{ run, events, drawing, onClose }} selected={place.step} />
+      </Modal>
+      <Modal title="Erase this run?" opened={dialog === 'erase'} onClose={onClose}>
+        <EraseForm {...{ id, onClose }} />
+      </Modal>
+      <Modal title="Place a legal hold" opened={dialog === 'hold'} onClose={onClose}>
+        <HoldForm {...{ id, onClose }} />
+      </Modal>
+    </>
+  );
+}
