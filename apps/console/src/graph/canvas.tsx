@@ -7,7 +7,7 @@ import type { ReactNode } from 'react';
 export const FIT = { padding: 0.15, maxZoom: 1 };
 
 const EDGES = {
-  markerEnd: { type: MarkerType.ArrowClosed, color: '#8c93a3', width: 16, height: 16, markerUnits: 'userSpaceOnUse' },
+  markerEnd: { type: MarkerType.ArrowClosed, color: '#8c93a3', width: 26, height: 26, markerUnits: 'userSpaceOnUse' },
   labelBgPadding: [5, 3] as [number, number],
   labelBgBorderRadius: 5,
 };

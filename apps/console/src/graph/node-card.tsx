@@ -29,12 +29,13 @@ interface Props {
 /** How a node looks, in the designer and in a run. It is plain markup, as a canvas may hold hundreds. */
 export function NodeCard({ type, label, detail = lookOf(type).title, state, invalid, children }: Props): ReactNode {
   const [Mark, color] = (state && MARKS[state]) ?? [];
+  const saysTheSame = label === detail || label === detail.toLowerCase();
   return (
     <div className="node-card" data-state={state} data-invalid={invalid || undefined}>
       <NodeIcon type={type} />
       <div className="node-words">
-        <div title={label}>{label}</div>
-        {detail !== label && <div>{detail}</div>}
+        <div title={label}>{saysTheSame ? detail : label}</div>
+        {!saysTheSame && <div>{detail}</div>}
       </div>
       {Mark && (
         <Mark role="img" aria-label={state} aria-hidden={false} color={`var(--mantine-color-${color ?? ''}-text)`} />

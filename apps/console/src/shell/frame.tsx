@@ -1,7 +1,7 @@
 import { AppShell, Badge, Box, Burger, Group, Stack, Text } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import { Suspense, type ReactNode } from 'react';
-import { NavLink, Outlet } from 'react-router';
+import { NavLink, Outlet, useMatch } from 'react-router';
 import { listTasks } from '#contract/execution';
 import { useCredentials } from '../api/credentials';
 import { useRead } from '../api/hooks';
@@ -32,6 +32,13 @@ export function Frame(): ReactNode {
       items: items.filter(({ permission }) => !permission || session?.permissions.includes(permission)),
     }))
     .filter(({ items }) => items.length > 0);
+  const screen = (
+    <Suspense fallback={<Loading />}>
+      <Outlet />
+    </Suspense>
+  );
+  // The designer needs the whole window.
+  if (useMatch('/workflows/:code')) return <main>{screen}</main>;
   return (
     <AppShell
       header={{ height: { base: 48, sm: 0 } }}
@@ -71,9 +78,7 @@ export function Frame(): ReactNode {
         <UserMenu />
       </AppShell.Navbar>
       <AppShell.Main tabIndex={-1} style={{ outline: 'none' }}>
-        <Suspense fallback={<Loading />}>
-          <Outlet />
-        </Suspense>
+        {screen}
       </AppShell.Main>
     </AppShell>
   );

@@ -25,6 +25,7 @@ interface Props {
   language?: keyof typeof LANGUAGES;
   placeholder?: string;
   minRows?: number;
+  /** `100%` takes the rest of a column. */
   height?: string;
   lineNumbers?: boolean;
   /** Keep its identity between renders. */
@@ -71,6 +72,7 @@ export function CodeEditor(props: Props): ReactNode {
   );
   return (
     <Input.Wrapper
+      {...(height === '100%' && { flex: 1, mih: 0 })}
       id={id}
       label={hideLabel ? undefined : label}
       labelElement="div"
@@ -79,7 +81,7 @@ export function CodeEditor(props: Props): ReactNode {
     >
       <CodeMirror
         className={classes.frame}
-        style={{ marginBlock: `${description ? 5 : 0}px ${invalid ? 5 : 0}px` }}
+        style={{ height, marginBlock: `${description ? 5 : 0}px ${invalid ? 5 : 0}px` }}
         data-prose={language === 'prose' || undefined}
         data-error={invalid || undefined}
         theme="none"

@@ -3,6 +3,7 @@ import { LIMITS, type Finding, type JsonObject } from '#kernel';
 import { NODE_TYPES, WrittenAction, WrittenTimer, type NodeType, type NodeTypeView } from '../contract/index.js';
 import { Findings } from './findings.js';
 import { readNative } from './formats/native.js';
+import { PARAM_FORMS } from './groups/param-forms.js';
 
 /** All that a tenant which is connected to a hub runs itself. A new type is the hub's until it is listed here. */
 const BESIDE_A_HUB: ReadonlySet<string> = new Set<NodeType>([
@@ -25,7 +26,8 @@ const WRITTEN: Partial<Record<string, z.ZodType>> = {
 
 function viewOf(type: NodeType): NodeTypeView {
   const { title, incoming, exits, settings } = NODE_TYPES[type];
-  const fields = Object.entries<z.ZodType>(settings.shape).map(([name, schema]) => [name, WRITTEN[name] ?? schema]);
+  const written: typeof WRITTEN = { ...WRITTEN, params: PARAM_FORMS[type] };
+  const fields = Object.entries<z.ZodType>(settings.shape).map(([name, schema]) => [name, written[name] ?? schema]);
   const schema = z.toJSONSchema(z.object(Object.fromEntries(fields)), { io: 'input', unrepresentable: 'any' });
   const max = exits.max === Infinity ? null : exits.max;
   return { type, title, incoming, exits: { min: exits.min, max }, settings: schema as JsonObject };
