@@ -47,6 +47,8 @@ test('an answer streams in, outlasts a reload, and comes with its sources and pi
   await expect(page.getByRole('link', { name: 'Payroll' })).toHaveCount(0);
   await review(page, 'chat-agents');
   await page.getByRole('link', { name: 'People desk' }).click();
+  await expect(box(page)).toBeFocused();
+  await review(page, 'chat-new');
   await say(page, 'Parental leave?');
   await expect(turn(page, 0).getByRole('strong')).toHaveText('sixteen weeks');
   await box(page).fill('And for');
@@ -108,7 +110,7 @@ test('markup in an answer stays text, and no image in it is loaded', async ({ pa
   expect([outside.requests, asked.filter((url) => url.includes('leak'))]).toEqual([[], []]);
 
   await say(page, 'Deeper');
-  await expect(turn(page, 1).getByText('>>> deep')).toBeVisible();
+  await expect(turn(page, 1)).toContainText(/deep.*Open the run/s);
 });
 
 test('a message outlasts a refusal, a failed turn is tried again, and a turn can be stopped', async ({
@@ -128,6 +130,7 @@ test('a message outlasts a refusal, a failed turn is tried again, and a turn can
   model.will(answers(JSON.stringify({ error: { message: MARKUP } }), 400));
   await box(page).press('Enter');
   await expect(turn(page, 0)).toContainText('The model’s server refused the request');
+  await expect(turn(page, 0)).toContainText(MARKUP);
   await review(page, 'chat-failed');
   model.will(says('Better now'), begins(delta({ content: 'Endless' })));
   await page.getByRole('button', { name: 'Try again' }).click();

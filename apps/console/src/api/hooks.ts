@@ -24,6 +24,10 @@ export const queries = new QueryClient({
   },
 });
 
+/** Reads these again where they are on the screen, and settles once that is done. */
+export const reread = (...operations: { name: string }[]): Promise<unknown> =>
+  Promise.all(operations.map(({ name }) => queries.invalidateQueries({ queryKey: [name] })));
+
 interface Freshness {
   enabled?: boolean;
   staleTime?: number;

@@ -3,14 +3,11 @@ import { useEffect, useRef, useState } from 'react';
 import { listChats, listChatTurns, listTasks, streamRun, type Delta, type RunEventView } from '#contract/execution';
 import { follow } from '../api/client';
 import { useCredentials } from '../api/credentials';
-import { queries } from '../api/hooks';
+import { reread } from '../api/hooks';
 import { Progress, type ProgressView } from './progress';
 
 const REDRAW_MS = 50;
 const LONGEST_PAUSE_MS = 15_000;
-
-const reread = (...operations: { name: string }[]): Promise<unknown> =>
-  Promise.all(operations.map(({ name }) => queries.invalidateQueries({ queryKey: [name] })));
 
 export const rereadChats = (): Promise<unknown> => reread(listChats, listChatTurns);
 
