@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { RunledgerError } from '#kernel';
-import { PAUSED, RESTORE_WARNINGS } from './backup/installation-operations.js';
+import { PAUSED, RESTORE_WARNINGS } from './contract/index.js';
 import { isPaused } from './backup/installation.js';
 import { Database } from './database/database.js';
 import { Transport } from './messaging/transport.js';

@@ -1,6 +1,6 @@
 export { backUp, type Backup } from './back-up.js';
 export { Installation, isPaused } from './installation.js';
-export { PAUSED, RESTORE_WARNINGS, type InstallationView } from './installation-operations.js';
+export { PAUSED, RESTORE_WARNINGS, type InstallationView } from '../contract/index.js';
 export { newKey } from '../settings/data-directory.js';
 export { headerOf, Sealer } from './sealer.js';
 export { checkBackup, requireSecretKey, restore } from './restore.js';

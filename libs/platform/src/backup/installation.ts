@@ -17,7 +17,7 @@ import {
   RESTORE_WARNINGS,
   resumeInstallation,
   type InstallationView,
-} from './installation-operations.js';
+} from '../contract/index.js';
 
 const POLL_MS = 5000;
 

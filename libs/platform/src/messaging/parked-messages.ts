@@ -14,7 +14,7 @@ import { Database, isUnavailable } from '../database/database.js';
 import { Handles } from '../dispatch/bindings.js';
 import { Catalog } from '../dispatch/catalog.js';
 import { applyTo, scopeOf } from './consumer.js';
-import { discardParked, listParked, retryParked, type ById, type ParkedMessage } from './parked-operations.js';
+import { discardParked, listParked, retryParked, type ById, type ParkedMessage } from '../contract/index.js';
 import { firstParked, noteFailure, unpark, type ParkedStream } from './parking.js';
 
 interface ParkedRow extends ParkedStream, Pick<ParkedMessage, 'id' | 'seq' | 'type' | 'cause' | 'attempts'> {
