@@ -161,6 +161,32 @@ describe('the code flow', () => {
   });
 });
 
+it("sends a browser whose sign-in fails to the console, with a cause that is none of the link's words", async () => {
+  const { signInUrl, wayBack } = await connect(admin, { createUsers: false });
+  const browser = new Browser();
+  const visit = async (url: string) => (await browser.open(url, { headers: { accept: 'text/html,*/*' } })).location;
+  expect(await visit(at('/auth/sign-in?tenant=nobody&returnTo=/runs'))).toBe(
+    at('/sign-in?failed=no-provider&returnTo=%2Fruns'),
+  );
+  expect(await visit(`${signInUrl}&returnTo=//elsewhere.example`)).toBe(at('/sign-in?failed=bad-link'));
+  expect(await visit(await wayBack(new Browser(), 'ann'))).toBe(at('/sign-in?failed=expired'));
+  const failed = async (url: string) => new URL(await visit(url)).searchParams.get('failed');
+  expect(await failed(await wayBack(browser, 'ann'))).toBe('unknown-user');
+  await admin.put('/v1/users/ann', {
+    name: 'Ann',
+    roles: [],
+    identity: { issuer: provider.issuer, subject: 'ann' },
+    disabled: true,
+  });
+  expect(await failed(await wayBack(browser, 'ann'))).toBe('disabled');
+  const worded = `${await wayBack(browser, 'ann')}&error=other&error_description=Ring+this+number`;
+  expect(await visit(worded)).toBe(at('/sign-in?failed=refused&returnTo=%2F'));
+  expect(await browser.open(at('/auth/sign-in?tenant=nobody'))).toMatchObject({
+    status: 404,
+    body: { code: 'not-found' },
+  });
+});
+
 describe('access tokens', () => {
   it('belong to the tenant that their audience names, though two use one provider', async () => {
     const other = await server.newTenant();
@@ -290,6 +316,15 @@ describe('a session', () => {
 });
 
 describe('a key', () => {
+  it('is listed and revoked by its own user, who needs no role', async () => {
+    const ann = await admin.newUser('ann');
+    const spare = await admin.post('/v1/users/ann/keys', { name: 'spare' });
+    expect((await ann.get('/v1/me/keys')).items.map(({ name }) => name).sort()).toEqual([null, 'spare']);
+    await ann.delete(`/v1/me/keys/${spare.id}`);
+    expect(await me(spare.key)).toMatchObject({ status: 401 });
+    expect((await ann.get('/v1/me/keys')).items).toHaveLength(1);
+  });
+
   it('shows its last use, and ends with its sessions when it expires or is revoked', async () => {
     const kept = await admin.post('/v1/users/admin/keys');
     const listed = async () => (await admin.get('/v1/users/admin/keys')).items.find(({ id }) => id === kept.id);

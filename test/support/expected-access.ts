@@ -24,7 +24,7 @@ const ROWS: [signs: string, operations: string][] = [
   // Each within their own tenant.
   [
     '!!-++++++',
-    `me agents documents search runs runExports signingKeys chats tasks notifications agentDefinitions
+    `me ownKeys agents documents search runs runExports signingKeys chats tasks notifications agentDefinitions
     session signOut agentInstanceEvents cancelAgentInstanceByKey`,
   ],
   [
@@ -66,6 +66,9 @@ const ROWS: [signs: string, operations: string][] = [
     releaseHold eraseRun deleteTrigger deleteWebhook rotateTriggerSecret rotateWebhookSecret redeliverWebhook
     deleteSignIn disableUser enableUser`,
   ],
+
+  // The key is of a user who is none of these, so not even an admin finds it.
+  ['!!-??????', 'revokeOwnKey'],
 
   // On a thing of the owner's.
   [

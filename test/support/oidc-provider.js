@@ -13,8 +13,14 @@ const jwk = (kid, ...kind) => ({ ...generateKeyPairSync(...kind).privateKey.expo
 const keys = [jwk('rsa', 'rsa', { modulusLength: 2048 }), jwk('ec', 'ec', { namedCurve: 'P-256' })];
 const state = { clients: [], accounts: {}, tokenAlgorithm: 'RS256' };
 
-const start = () =>
-  new Provider(issuer, {
+/** Its pages import a font from another site, which a browser must not ask for. */
+async function withoutFont(context, next) {
+  await next();
+  if (typeof context.body === 'string') context.body = context.body.replaceAll(/@import url\(.*?\);/g, '');
+}
+
+function start() {
+  const made = new Provider(issuer, {
     clients: state.clients,
     jwks: { keys },
     cookies: { keys: ['for-tests'] },
@@ -34,7 +40,10 @@ const start = () =>
         }),
       },
     },
-  }).callback();
+  });
+  made.use(withoutFont);
+  return made.callback();
+}
 
 let provider = start();
 server.on('request', async (request, response) => {

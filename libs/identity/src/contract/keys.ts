@@ -15,7 +15,8 @@ import {
 } from '#kernel';
 
 /** Whoever chooses the provider can sign in as any admin, so a key with that permission would not be narrow. */
-const KeyPermission = z.enum(TENANT_PERMISSIONS.filter((name) => name !== 'sign-in:write'));
+export const KeyPermission = z.enum(TENANT_PERMISSIONS.filter((name) => name !== 'sign-in:write'));
+export type KeyPermission = z.infer<typeof KeyPermission>;
 
 const KeyBounds = z.object({
   expiresAt: Timestamp.nullable(),
@@ -74,6 +75,26 @@ export const revokeKey = defineOperation({
   permission: 'users:write',
   http: { method: 'DELETE', path: '/v1/users/{code}/keys/{id}' },
   input: ByCode.extend({ id: z.string() }),
+  output: Deleted,
+});
+
+export const listOwnKeys = defineOperation({
+  name: 'ownKeys',
+  kind: 'query',
+  summary: "List the caller's own keys",
+  permission: 'self:manage',
+  http: { method: 'GET', path: '/v1/me/keys' },
+  input: listKeys.input.omit({ code: true }),
+  output: listKeys.output,
+});
+
+export const revokeOwnKey = defineOperation({
+  name: 'revokeOwnKey',
+  kind: 'command',
+  summary: "Revoke one of the caller's own keys, from the next request on",
+  permission: 'self:manage',
+  http: { method: 'DELETE', path: '/v1/me/keys/{id}' },
+  input: revokeKey.input.omit({ code: true }),
   output: Deleted,
 });
 

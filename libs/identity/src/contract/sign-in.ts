@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { ByCode, defineEvent, defineOperation, Deleted, distinct, ifMatch, LIMITS, Roles, Timestamp } from '#kernel';
+import type { HubAddress } from './hub.js';
 import { Algorithm } from './issuers.js';
 
 const Printable = z
@@ -42,6 +43,31 @@ export const SignIn = SignInFields.extend({
   updatedAt: Timestamp,
 }).meta({ id: 'SignIn' });
 export type SignIn = z.infer<typeof SignIn>;
+
+/** Each tenant has its own, so that one tenant's provider cannot have another's codes sent to it. */
+export const redirectUriOf = ({ url, tenant }: HubAddress): string => `${url}/auth/callback/${tenant}`;
+
+/** Why a browser's sign-in failed, as `/sign-in?failed=` names it to the console. */
+export const SignInFailure = z.enum([
+  'bad-link',
+  'no-provider',
+  'other-tenant',
+  'expired',
+  'declined',
+  'unknown-user',
+  'disabled',
+  'suspended',
+  'last-admin',
+  'secret-lost',
+  'unreachable',
+  'refused',
+  'too-many',
+  'unavailable',
+]);
+export type SignInFailure = z.infer<typeof SignInFailure>;
+
+/** Marks an error whose code alone does not tell the cause. */
+export const failing = <E extends Error>(cause: SignInFailure, error: E): E => Object.assign(error, { cause });
 
 export const putSignIn = defineOperation({
   name: 'putSignIn',

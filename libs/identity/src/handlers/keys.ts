@@ -13,7 +13,16 @@ import {
   type Page,
 } from '#kernel';
 import { Clock, Database, Handles } from '#platform';
-import { issueKey, KeyRevoked, listKeys, revokeKey, type Key, type KeyBounds } from '../contract/index.js';
+import {
+  issueKey,
+  KeyRevoked,
+  listKeys,
+  listOwnKeys,
+  revokeKey,
+  revokeOwnKey,
+  type Key,
+  type KeyBounds,
+} from '../contract/index.js';
 import { Directory } from '../infra/directory.js';
 import { Keys, type KeyRow } from '../infra/entities.js';
 import { dropSessions } from '../infra/session-rows.js';
@@ -77,6 +86,16 @@ export class KeyHandlers {
       const rows = await tx.table(Keys).find({ where, order: { id: 'ASC' }, take: limit + 1 });
       return toPage(rows, limit, (row) => row.id, view);
     });
+  }
+
+  @Handles(listOwnKeys)
+  listOwn(caller: Caller, page: InputOf<typeof listOwnKeys>): Promise<Page<Key>> {
+    return this.list(caller, { ...page, code: caller.user.code });
+  }
+
+  @Handles(revokeOwnKey)
+  revokeOwn(caller: Caller, { id }: InputOf<typeof revokeOwnKey>): Promise<Deleted> {
+    return this.revoke(caller, { code: caller.user.code, id });
   }
 
   @Handles(revokeKey)

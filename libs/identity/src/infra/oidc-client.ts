@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import type { Configuration, CustomFetch, ServerMetadata } from 'openid-client';
 import { isObject, messageOf, RunledgerError } from '#kernel';
 import { Clock, OutboundClient, OutboundError, Settings } from '#platform';
-import { excerpt, redacted, tenantUri, type SignInFields } from '../contract/index.js';
+import { excerpt, failing, redacted, redirectUriOf, tenantUri, type SignInFields } from '../contract/index.js';
 import { claimAt, type Claims } from '../domain/claims.js';
 import type { SignInRow } from './entities.js';
 import { IssuerTokens } from './issuer-tokens.js';
@@ -51,9 +51,8 @@ export class OidcClient {
     private readonly settings: Settings,
   ) {}
 
-  /** Each tenant has its own, so that one tenant's provider cannot have another's codes sent to it. */
   redirectUri(tenant: string): string {
-    return `${this.settings.publicUrl}/auth/callback/${tenant}`;
+    return redirectUriOf({ url: this.settings.publicUrl, tenant });
   }
 
   /** Not the hub's audience, so that no token is good for both. */
@@ -101,7 +100,10 @@ export class OidcClient {
     const { tenant, fields } = provider;
     const secret = await this.secretOf(provider);
     if (secret === undefined)
-      throw new RunledgerError('conflict', "The client's secret is lost; an admin must put the sign-in provider again");
+      throw failing(
+        'secret-lost',
+        new RunledgerError('conflict', "The client's secret is lost; an admin must put the sign-in provider again"),
+      );
     const config = await this.configuration(provider, secret);
     try {
       const checks = { expectedState: state, expectedNonce: nonce, pkceCodeVerifier: verifier };
@@ -115,7 +117,8 @@ export class OidcClient {
       if (error instanceof RunledgerError) throw error;
       const isDown = error instanceof Error && error.cause instanceof OutboundError;
       const message = `Signing in failed: ${excerpt(redacted(reasonOf(error), [secret]))}`;
-      throw new RunledgerError(isDown ? 'bad-gateway' : 'unauthenticated', message);
+      const failure = new RunledgerError(isDown ? 'bad-gateway' : 'unauthenticated', message);
+      throw isObject(error) && error.error === 'access_denied' ? failing('declined', failure) : failure;
     }
   }
 

@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { validate as isUuid } from 'uuid';
 import { distinct, RunledgerError } from '#kernel';
 import { Clock, Database, Settings, Standings, type OpenStream, type Transaction } from '#platform';
-import { excerpt, Identity, tenantUri, type SignInFields } from '../../contract/index.js';
+import { excerpt, failing, Identity, tenantUri, type SignInFields } from '../../contract/index.js';
 import { profileIn, rolesAfter, rolesIn, type Claims } from '../../domain/claims.js';
 import { Directory, type UserFields } from '../../infra/directory.js';
 import { Users, type SignInRow, type UserRow } from '../../infra/entities.js';
@@ -23,7 +23,7 @@ async function userWith(tx: Transaction, identity: Identity): Promise<UserRow | 
     .createQueryBuilder()
     .where('tenant = :tenant AND identity = :identity', { tenant: tx.tenant, identity: JSON.stringify(identity) })
     .getOne();
-  if (user?.disabled) throw userDisabled();
+  if (user?.disabled) throw failing('disabled', userDisabled());
   return user;
 }
 

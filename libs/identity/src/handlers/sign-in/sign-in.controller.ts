@@ -2,13 +2,14 @@ import { Controller, Get, Header, HttpCode, Param, Post, Req, Res } from '@nestj
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { authorise, Code, invalid, notFound, parseOrRefuse, RunledgerError, type Caller } from '#kernel';
-import { Database, Dispatcher, Questions, Settings, Standings } from '#platform';
-import { tenantNamed, type Session } from '../../contract/index.js';
+import { Database, Dispatcher, Log, Questions, Settings, Standings } from '#platform';
+import { failing, tenantNamed, type Session } from '../../contract/index.js';
 import { ownAddress } from '../../infra/browser.js';
 import type { SignInRow } from '../../infra/entities.js';
 import { OidcClient } from '../../infra/oidc-client.js';
 import { Credentials } from '../credentials.js';
 import { Cookies, csrfTokenOf } from './cookies.js';
+import { failureOf } from './failures.js';
 import { SessionHandlers, type Opened } from './sessions.js';
 import { noProvider, providerOf } from './sign-in.js';
 import { Throttle } from './throttle.js';
@@ -37,6 +38,7 @@ export class SignInController {
     private readonly sessions: SessionHandlers,
     private readonly cookies: Cookies,
     private readonly throttle: Throttle,
+    private readonly log: Log,
   ) {}
 
   @Get('options')
@@ -58,23 +60,29 @@ export class SignInController {
   @Get('sign-in')
   async begin(@Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
     this.requireApi(request);
-    const asked = parseOrRefuse(Beginning, request.query);
-    const returnTo = ownAddress(asked.returnTo, this.settings.publicUrl);
-    if (!returnTo || returnTo.length > LONGEST_RETURN) {
-      const message = `returnTo: must be a path of this installation, such as /runs, within ${LONGEST_RETURN} characters`;
-      throw invalid([{ code: 'invalid-field', field: 'returnTo', message }]);
-    }
-    const provider = await this.providerFor(asked.tenant);
-    if (!provider) throw noProvider();
-    await this.standings.admit(provider.tenant, false);
-    // Or a link could move someone, unnoticed, into a stranger's tenant, whose provider asks them nothing.
-    const present = await this.sessionOf(request);
-    if (present && present.tenant !== provider.tenant && request.headers['sec-fetch-site'] !== 'same-origin')
-      throw new RunledgerError('conflict', 'This browser is signed in to another tenant; sign out first');
+    await this.navigating(request, reply, async (attempt) => {
+      const asked = parseOrRefuse(Beginning, request.query);
+      const returnTo = ownAddress(asked.returnTo, this.settings.publicUrl);
+      if (!returnTo || returnTo.length > LONGEST_RETURN) {
+        const message = `returnTo: must be a path of this installation, such as /runs, within ${LONGEST_RETURN} characters`;
+        throw invalid([{ code: 'invalid-field', field: 'returnTo', message }]);
+      }
+      attempt.returnTo = returnTo;
+      const provider = await this.providerFor(asked.tenant);
+      if (!provider) throw noProvider();
+      await this.standings.admit(provider.tenant, false);
+      // Or a link could move someone, unnoticed, into a stranger's tenant, whose provider asks them nothing.
+      const present = await this.sessionOf(request);
+      if (present && present.tenant !== provider.tenant && request.headers['sec-fetch-site'] !== 'same-origin')
+        throw failing(
+          'other-tenant',
+          new RunledgerError('conflict', 'This browser is signed in to another tenant; sign out first'),
+        );
 
-    const { url, checks } = await this.oidc.begin(provider);
-    reply.header('set-cookie', await this.cookies.beginFlow(request, provider.tenant, { ...checks, returnTo }));
-    await reply.header('cache-control', 'no-store').redirect(url, 303);
+      const { url, checks } = await this.oidc.begin(provider);
+      reply.header('set-cookie', await this.cookies.beginFlow(request, provider.tenant, { ...checks, returnTo }));
+      return url;
+    });
   }
 
   @Get('callback/:tenant')
@@ -85,22 +93,27 @@ export class SignInController {
   ): Promise<void> {
     this.requireApi(request);
     const { search, searchParams } = new URL(request.url, this.settings.publicUrl);
-    const returnTo = await this.throttle.counting(request, async () => {
-      const flow = await this.cookies.flowIn(request, tenant, searchParams.get('state') ?? '');
-      if (!flow)
-        throw new RunledgerError(
-          'unauthenticated',
-          'This browser did not begin this sign-in, or it took too long; begin again',
-        );
-      reply.header('set-cookie', this.cookies.noFlow(flow.state));
-      const provider = await providerOf(this.db, tenant);
-      if (!provider) throw noProvider();
-      await this.standings.admit(tenant, false);
-      const claims = await this.oidc.finish(provider, search, flow);
-      await this.hand(await this.sessions.openWithClaims(provider, claims), request, reply);
-      return flow.returnTo;
-    });
-    await reply.redirect(returnTo, 303);
+    await this.navigating(request, reply, (attempt) =>
+      this.throttle.counting(request, async () => {
+        const flow = await this.cookies.flowIn(request, tenant, searchParams.get('state') ?? '');
+        if (!flow)
+          throw failing(
+            'expired',
+            new RunledgerError(
+              'unauthenticated',
+              'This browser did not begin this sign-in, or it took too long; begin again',
+            ),
+          );
+        attempt.returnTo = flow.returnTo;
+        reply.header('set-cookie', this.cookies.noFlow(flow.state));
+        const provider = await providerOf(this.db, tenant);
+        if (!provider) throw noProvider();
+        await this.standings.admit(tenant, false);
+        const claims = await this.oidc.finish(provider, search, flow);
+        await this.hand(await this.sessions.openWithClaims(provider, claims), request, reply);
+        return flow.returnTo;
+      }),
+    );
   }
 
   @Post('session')
@@ -116,6 +129,25 @@ export class SignInController {
     await this.hand(opened, request, reply);
     const session = { id: opened.id, expiresAt: opened.expiresAt, csrfToken: csrfTokenOf(opened.secret) };
     return this.sessions.get({ ...caller, credential: 'session', session });
+  }
+
+  /** Sends the browser where `step` says. A refusal ends on the console for a person, and as a problem for a program. */
+  private async navigating(
+    request: FastifyRequest,
+    reply: FastifyReply,
+    step: (attempt: { returnTo?: string }) => Promise<string>,
+  ): Promise<void> {
+    const { publicUrl } = this.settings;
+    const attempt: { returnTo?: string } = {};
+    const next = await step(attempt).catch((error: unknown) => {
+      if (!(error instanceof RunledgerError) || !request.headers.accept?.includes('text/html')) throw error;
+      const query = new URLSearchParams({ failed: failureOf(error) });
+      if (attempt.returnTo?.startsWith(`${publicUrl}/`))
+        query.set('returnTo', attempt.returnTo.slice(publicUrl.length));
+      this.log.info('A sign-in failed', { cause: query.get('failed'), detail: error.message });
+      return `${publicUrl}/sign-in?${query.toString()}`;
+    });
+    await reply.header('cache-control', 'no-store').redirect(next, 303);
   }
 
   /** The session that the browser had ends, as it could no longer sign out of it. */
