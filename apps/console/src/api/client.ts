@@ -15,8 +15,9 @@ export async function fetchOk(url: string | URL, init: RequestInit = {}): Promis
 }
 
 function noting(error: unknown): never {
-  if (hasCode(error, 'unauthenticated') && useCredentials.getState().session) useCredentials.setState({ ended: true });
-  throw error;
+  if (!hasCode(error, 'unauthenticated') || !useCredentials.getState().session) throw error;
+  useCredentials.setState({ ended: true });
+  throw refusal(401, { ...error.problem, detail: 'You had been signed out, so this was not done. Try again' });
 }
 
 /** A sign-in in another tab replaces the cookie, and with it the CSRF token. True when this tab can go on with it. */

@@ -1,5 +1,5 @@
 import { getSession, listTenants, signOut, type Session } from '#contract/identity';
-import type { Permission } from '#kernel';
+import { TENANT_PERMISSIONS, type Permission } from '#kernel';
 import { call, fetchOk } from './client';
 import { useCredentials } from './credentials';
 import { queries } from './hooks';
@@ -16,7 +16,9 @@ export function useSession(): Session {
 /** Whether the user may call an operation. The server decides; this only keeps useless controls off the screen. */
 export function useMay(): (operation: { permission: Permission }) => boolean {
   const permissions = useCredentials((state) => state.session?.permissions);
-  return ({ permission }) => permissions?.includes(permission) ?? false;
+  const isOperator = useCredentials((state) => state.operatorKey !== undefined);
+  return ({ permission }) =>
+    permissions?.includes(permission) ?? (isOperator && !TENANT_PERMISSIONS.includes(permission));
 }
 
 function enter(session: Session): void {

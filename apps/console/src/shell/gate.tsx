@@ -4,10 +4,12 @@ import { useMutation } from '@tanstack/react-query';
 import { Suspense, useEffect, useState, type ReactNode } from 'react';
 import { Navigate, Outlet, useLocation, useNavigate } from 'react-router';
 import { useCredentials } from '../api/credentials';
-import { resumeSession, signInWithKey } from '../api/session';
+import { tellError } from '../api/hooks';
+import { endSession, resumeSession, signInWithKey } from '../api/session';
 import { Loading } from '../ui/loaded';
 import { ProblemAlert } from '../ui/problem-alert';
 import { Brand } from './brand';
+import { useSignInFailure } from './sign-in-failure';
 import { SignInForm } from './sign-in-form';
 
 function Card({ title, children }: { title: string; children: ReactNode }): ReactNode {
@@ -46,6 +48,7 @@ export function Gate(): ReactNode {
   const { session, operatorKey, ended } = useCredentials();
   const { pathname } = useLocation();
   const [linkedKey, forgetKey] = useLinkedKey();
+  const [failure, forgetFailure] = useSignInFailure();
   const { mutate: resume, ...resuming } = useMutation({ mutationFn: resumeSession });
   const { mutate: follow, ...following } = useMutation({ mutationFn: signInWithKey, onSettled: forgetKey });
   useEffect(() => resume(), [resume]);
@@ -58,8 +61,24 @@ export function Gate(): ReactNode {
   if (!session && !operatorKey) {
     return (
       <Card title="Sign in">
-        <ProblemAlert error={following.error ?? resuming.error} />
-        <SignInForm />
+        <ProblemAlert error={following.error ?? resuming.error ?? failure} />
+        <SignInForm onAttempt={forgetFailure} />
+      </Card>
+    );
+  }
+  if (session && failure) {
+    return (
+      <Card title="The sign-in failed">
+        <ProblemAlert error={failure} />
+        <Text>
+          You are still signed in to {session.tenant.name} as {session.user.name}.
+        </Text>
+        <Group justify="end">
+          <Button variant="default" onClick={() => void endSession().catch(tellError)}>
+            Sign out
+          </Button>
+          <Button onClick={forgetFailure}>Stay as I am</Button>
+        </Group>
       </Card>
     );
   }

@@ -62,4 +62,12 @@ export const TENANT_NAVIGATION: Heading[] = [
   },
 ];
 
-export const OPERATOR_NAVIGATION: Heading[] = [{ items: [{ to: '/operator', label: 'Tenants', icon: Building2 }] }];
+export const OPERATOR_NAVIGATION: Heading[] = [
+  {
+    items: [
+      { to: '/operator/tenants', label: 'Tenants', icon: Building2 },
+      { to: '/operator/usage', label: 'Usage', icon: ChartColumn },
+      { to: '/operator/parked-messages', label: 'Parked messages', icon: Inbox },
+    ],
+  },
+];

@@ -52,9 +52,16 @@ function ProviderForm({ keepPage }: { keepPage?: boolean }): ReactNode {
   );
 }
 
-export function SignInForm({ keyOnly, keepPage }: { keyOnly?: boolean; keepPage?: boolean }): ReactNode {
+interface Props {
+  keyOnly?: boolean;
+  keepPage?: boolean;
+  /** When a key is tried. */
+  onAttempt?: () => void;
+}
+
+export function SignInForm({ keyOnly, keepPage, onAttempt }: Props): ReactNode {
   const [key, setKey] = useState('');
-  const withKey = useMutation({ mutationFn: () => signInWithKey(key.trim()) });
+  const withKey = useMutation({ mutationFn: () => signInWithKey(key.trim()), onMutate: onAttempt });
   return (
     <>
       {!keyOnly && <ProviderForm keepPage={keepPage} />}

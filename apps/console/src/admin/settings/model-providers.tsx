@@ -1,0 +1,188 @@
+import { Button, Checkbox, Group, NumberInput, PasswordInput, Select, Stack, TextInput } from '@mantine/core';
+import { Cpu } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { testModelProvider, type ProviderCheck } from '#contract/execution';
+import {
+  deleteModelProvider,
+  listModelProviders,
+  ModelApi,
+  putModelProvider,
+  type ModelProvider,
+} from '#contract/identity';
+import { useCommand, useList } from '../../api/hooks';
+import { useMay } from '../../api/session';
+import { ProblemAlert } from '../../ui/problem-alert';
+import { Collection } from '../forms/collection';
+import { Dialog } from '../forms/dialog';
+import { useParameter } from '../forms/filters';
+import { Facts, Faint, State } from '../forms/facts';
+import { CodeInput, FormDialog, matching, numberOrNull, numeric, type Editing } from '../forms/form-dialog';
+
+const APIS = { 'chat-completions': 'Chat Completions', responses: 'Responses' };
+const CHECKS = { reply: 'A reply', tools: 'A tool call', structure: 'A structured answer' };
+
+function ProviderDialog({ item, onClose }: Editing<ModelProvider>): ReactNode {
+  const writes = useMay()(putModelProvider);
+  const tokens = { min: 1, allowDecimal: false, thousandSeparator: ',', hideControls: true };
+  return (
+    <FormDialog
+      title={item ? `Model provider ${item.code}` : 'New model provider'}
+      operation={putModelProvider}
+      initial={{
+        code: item?.code ?? '',
+        baseUrl: item?.baseUrl ?? '',
+        apiKey: '',
+        dropKey: false,
+        api: item?.api ?? 'usual',
+        contextWindow: numeric(item?.contextWindow),
+        maxTokens: numeric(item?.maxTokens),
+        imageModel: item?.imageModel ?? '',
+        ...matching(item),
+      }}
+      input={({ dropKey, ...values }) => ({
+        ...values,
+        apiKey: dropKey ? null : values.apiKey,
+        api: ModelApi.safeParse(values.api).data,
+        contextWindow: numberOrNull(values.contextWindow),
+        maxTokens: numberOrNull(values.maxTokens),
+        imageModel: values.imageModel.trim() || null,
+      })}
+      done="Model provider saved"
+      onClose={onClose}
+    >
+      {(form) => (
+        <>
+          <CodeInput of={item} description="A node names its models as code/model" {...form.getInputProps('code')} />
+          <TextInput
+            label="Base URL"
+            placeholder="https://api.openai.com/v1"
+            required
+            {...form.getInputProps('baseUrl')}
+          />
+          {writes && (
+            <PasswordInput
+              label="API key"
+              description={
+                item?.hasKey ? 'It is never read back, so any change needs it again' : 'If the server asks for one'
+              }
+              autoComplete="new-password"
+              required={item?.hasKey && !form.values.dropKey}
+              disabled={form.values.dropKey}
+              {...form.getInputProps('apiKey')}
+            />
+          )}
+          {writes && item?.hasKey && (
+            <Checkbox label="Send no key from now on" {...form.getInputProps('dropKey', { type: 'checkbox' })} />
+          )}
+          <Select
+            label="API"
+            allowDeselect={false}
+            data={[
+              { value: 'usual', label: 'The usual one for this address' },
+              ...ModelApi.options.map((value) => ({ value, label: APIS[value] })),
+            ]}
+            {...form.getInputProps('api')}
+          />
+          <Group grow align="start">
+            <NumberInput
+              label="Context window"
+              description="In tokens"
+              {...tokens}
+              {...form.getInputProps('contextWindow')}
+            />
+            <NumberInput
+              label="Longest reply"
+              description="In tokens"
+              {...tokens}
+              {...form.getInputProps('maxTokens')}
+            />
+          </Group>
+          <TextInput
+            label="Image model"
+            description="If it is to make pictures"
+            {...form.getInputProps('imageModel')}
+          />
+        </>
+      )}
+    </FormDialog>
+  );
+}
+
+const outcome = ({ ok, message }: ProviderCheck): ReactNode => (
+  <>
+    <State color={ok ? 'green' : 'red'}>{ok ? 'Works' : 'Failed'}</State> {message}
+  </>
+);
+
+function TestDialog({ code, onClose }: { code: string; onClose: () => void }): ReactNode {
+  const [model, setModel] = useState('');
+  const test = useCommand(testModelProvider, { onError: () => undefined });
+  return (
+    <Dialog title={`Test ${code}`} onClose={onClose}>
+      <Stack
+        component="form"
+        onSubmit={(event) => {
+          event.preventDefault();
+          test.mutate({ code, model: model.trim() });
+        }}
+      >
+        <Group align="end" gap="xs">
+          <TextInput
+            flex={1}
+            label="Model"
+            description="The provider's own name for it"
+            required
+            data-autofocus
+            value={model}
+            onChange={(event) => setModel(event.currentTarget.value)}
+          />
+          <Button type="submit" loading={test.isPending}>
+            Run the test
+          </Button>
+        </Group>
+        <ProblemAlert error={test.error} />
+        <div role="status">
+          {test.data && (
+            <Facts of={Object.fromEntries(test.data.checks.map((check) => [CHECKS[check.name], outcome(check)]))} />
+          )}
+        </div>
+      </Stack>
+    </Dialog>
+  );
+}
+
+export function ModelProviders(): ReactNode {
+  const tests = useMay()(testModelProvider);
+  const [tested, test] = useParameter('test');
+  return (
+    <>
+      <Collection
+        title="Model providers"
+        noun="model provider"
+        description="OpenAI-compatible servers of your own, beside the installation's."
+        icon={Cpu}
+        empty="Until you add one, workflows use the installation's model."
+        list={useList(listModelProviders, {}, { all: true })}
+        columns={[
+          { title: 'Base URL', cell: ({ baseUrl }) => baseUrl },
+          { title: 'API', cell: ({ api }) => APIS[api] },
+          { title: 'Key', cell: ({ hasKey }) => (hasKey ? 'Stored' : <Faint>None</Faint>) },
+        ]}
+        create={putModelProvider}
+        dialog={ProviderDialog}
+        actions={({ code }) =>
+          tests && (
+            <Button variant="subtle" size="compact-sm" aria-label={`Test ${code}`} onClick={() => test(code)}>
+              Test
+            </Button>
+          )
+        }
+        remove={{
+          operation: deleteModelProvider,
+          text: "Nodes that name its models will ask the installation's server for them.",
+        }}
+      />
+      {tests && tested && <TestDialog code={tested} onClose={() => test(null)} />}
+    </>
+  );
+}
