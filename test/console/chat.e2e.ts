@@ -165,3 +165,18 @@ test('a turn with several variables waits for a person, and the next one behind 
     await expect(turn(page, index)).toContainText(answer);
   }
 });
+
+test('a long answer goes on after a lost connection, with its end in view', async ({ page, admin, model, open }) => {
+  await defineAgent(admin, 'ask', [llmNode()]);
+  model.will(begins(delta({ content: `${'Line\n\n'.repeat(80)}The end` })));
+  await page.route('**/stream', (route) => route.abort());
+  await open(admin, '/chat?agent=ask');
+  await say(page, 'Tell me all');
+  await expect(turn(page, 0)).toContainText('The connection is lost');
+  await page.unroute('**/stream');
+  await expect(page.getByText('The end')).toBeInViewport();
+  await expect(box(page)).toBeInViewport();
+  await expect(turn(page, 0)).not.toContainText('The connection is lost');
+  await page.getByRole('button', { name: 'Stop' }).click();
+  await expect(turn(page, 0)).toContainText('Stopped');
+});

@@ -26,7 +26,13 @@ export const queries = new QueryClient({
 
 /** Reads these again where they are on the screen, and settles once that is done. */
 export const reread = (...operations: { name: string }[]): Promise<unknown> =>
-  Promise.all(operations.map(({ name }) => queries.invalidateQueries({ queryKey: [name] })));
+  Promise.all(
+    operations.map(async ({ name }) => {
+      // A first read that is still under way would otherwise count as fresh.
+      await queries.cancelQueries({ queryKey: [name] });
+      await queries.invalidateQueries({ queryKey: [name] });
+    }),
+  );
 
 interface Freshness {
   enabled?: boolean;

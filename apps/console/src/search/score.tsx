@@ -35,7 +35,7 @@ function linesOf({ terms, meaning, similarity, boosts }: ScoreExplanation): Line
       points: meaning,
     });
   for (const { field, weight } of boosts)
-    lines.push({ part: 'Boost', why: `The blueprint weights documents with this ${field}`, factor: weight });
+    lines.push({ part: 'Boost', why: `The blueprint weights it for its ${field}`, factor: weight });
   return lines;
 }
 
