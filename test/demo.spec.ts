@@ -12,7 +12,7 @@ it('answers two users from what each may read, keeps serving, and finds its data
   const [cwd, elsewhere] = [scratchFolder(), await StandIn.start()];
   const env = { PORT: '0', RUNLEDGER_ALLOWED_HOSTS: elsewhere.host, DATABASE_URL: 'for another project' };
   const demo = new Command(['demo'], env, cwd);
-  await eventually(() => /^curl .*\n/m.test(demo.stdout) || !demo.running, 100);
+  await eventually(() => /#key=.*\n/.test(demo.stdout) || !demo.running, 100);
   const [, employeePart, hrPart, ledger] = demo.stdout.split(/^== .* ==$/m);
   expect(employeePart).toMatch(/offline model.*16 weeks.*people desk.*Sources:\n {2}Parental leave \(/s);
   expect(hrPart).toMatch(/hardship reserve.*Sources:.*parental-leave-exceptions/s);
@@ -39,6 +39,12 @@ it('answers two users from what each may read, keeps serving, and finds its data
   expect(JSON.stringify(await eventsOf(employee, urgent))).not.toContain('SearchRequested');
 
   const admin = new Client({ url }, /admin key: +(\S+)/.exec(demo.stdout)![1]);
+  const link = new URL(demo.stdout.trimEnd().split('\n').at(-1)!);
+  expect([link.origin, link.hash]).toEqual([url, `#key=${admin.key}`]);
+  const page = await fetch(link);
+  expect(page.headers.get('content-security-policy')).toMatch(/^default-src 'none'; script-src 'self'; (?!.*unsafe)/);
+  const [, script] = /<script .*src="(.*?)"/.exec(await page.text())!;
+  expect((await fetch(new URL(script, url))).headers.get('content-type')).toMatch(/javascript/);
   await admin.put('/v1/workflows/probe', inARow(httpNode(elsewhere.url)));
   expect((await admin.post('/v1/runs', { workflow: 'probe', wait: 100 })).error.code).toBe('address-refused');
   await admin.put('/v1/documents/parental-leave', {

@@ -46,6 +46,8 @@ test('an agent is drawn, mended, tested, published, chatted with, replayed and f
   await review(page, 'designer-error');
   expect((await admin.get('/v1/workflows/help-desk')).version).toBe(1);
 
+  // Closed, so that End is not drawn to so near the canvas's edge that it pans.
+  await problems(page).getByRole('button', { expanded: true }).click();
   const end = await middleOf(node(page, 'end'));
   await drag(page, node(page, 'end'), { x: end.x, y: end.y + 150 });
   await node(page, 'ai-decision').click();
