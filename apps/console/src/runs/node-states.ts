@@ -5,6 +5,8 @@ import { stepsAt, type Step } from './steps';
 export interface NodeStates {
   /** A node that is not here is `idle`. */
   nodes: Map<string, NodeState>;
+  /** By number. */
+  steps: Map<number, Step>;
   /** Each node's steps, oldest first. */
   visits: Map<string, Step[]>;
   /** Whether the run has gone from one node to the other, or called it as a tool or subagent. */
@@ -31,6 +33,7 @@ export function nodeStates(events: readonly RunEventView[], upToSeq = Infinity):
   }
   return {
     nodes: new Map([...visits].map(([node, own]) => [node, leadingStep(own)?.status ?? 'idle'])),
+    steps,
     visits,
     taken: (from, to) => ways.get(from)?.has(to) ?? false,
   };

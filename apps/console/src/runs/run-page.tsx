@@ -1,6 +1,6 @@
 import { Alert, Anchor, Group } from '@mantine/core';
 import { Eraser } from 'lucide-react';
-import { Fragment, useEffect, useMemo, useState, type ReactNode } from 'react';
+import { Fragment, memo, useEffect, useMemo, type ReactNode } from 'react';
 import { Link, useParams } from 'react-router';
 import { getRun, getRunGraph, type Run, type RunEventView, type RunGraph } from '#contract/execution';
 import { getWorkflow } from '#contract/workflows';
@@ -26,7 +26,7 @@ const BACK = { to: '/runs', label: 'Runs' };
 const NO_GRAPH: RunGraph = { nodes: [], transitions: [] };
 const SETTLE_MS = 300;
 
-function Facts({ run, start }: { run: Run; start?: RunEventView }): ReactNode {
+const Facts = memo(function Facts({ run, start }: { run: Run; start?: RunEventView }): ReactNode {
   const link = (to: string, words: string): ReactNode => (
     <Anchor component={Link} to={to}>
       {words}
@@ -54,7 +54,7 @@ function Facts({ run, start }: { run: Run; start?: RunEventView }): ReactNode {
       ))}
     </Group>
   );
-}
+});
 
 interface Props {
   run: Run;
@@ -67,10 +67,8 @@ function OpenRun({ run, graph = NO_GRAPH, graphError, stream }: Props): ReactNod
   const title = useAgentTitles().get(run.agent) ?? run.workflow;
   const [place, move] = usePlace();
   const drawing = useMemo(() => drawingOf(graph), [graph]);
-  const { events, error, ended } = stream;
-  // The past is drawn in one go, and not as it comes in.
-  const [past] = useState(run.seq);
-  const ready = (events.length >= past || ended) && (graph !== NO_GRAPH || graphError !== null);
+  const { events, error } = stream;
+  const ready = events.length > 0 && (graph !== NO_GRAPH || graphError !== null);
   return (
     <Page
       title={title}
@@ -78,7 +76,7 @@ function OpenRun({ run, graph = NO_GRAPH, graphError, stream }: Props): ReactNod
       back={BACK}
       badges={<RunMarks run={run} />}
       description={<Facts run={run} start={events[0]} />}
-      actions={<RunActions {...{ run, events, drawing, place }} onShow={(at) => move({ at, view: 'events' })} />}
+      actions={<RunActions {...{ run, events, drawing, move }} step={place.step} />}
     >
       {run.erased && (
         <Alert color="orange" icon={<Eraser />} py="xs" flex="none" role="note">

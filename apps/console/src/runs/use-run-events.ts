@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'react';
-import { streamRun, type Delta, type RunEventView } from '#contract/execution';
-import { follow } from '../api/client';
+import { listRunEvents, streamRun, type Delta, type RunEventView } from '#contract/execution';
+import { call, follow } from '../api/client';
 import { useCredentials } from '../api/credentials';
 import { ApiError } from '../api/problem';
 import { RUN_ENDINGS } from './steps';
@@ -36,37 +36,48 @@ function outOfSight(signal: AbortSignal): AbortSignal {
 async function watch(id: string, signal: AbortSignal, show: (now: RunEvents) => void): Promise<RunEvents> {
   const events: RunEventView[] = [];
   const replies = new Map<number, string>();
+  let behind = true;
   let shown: RunEventView[] = [];
   let timer: ReturnType<typeof setTimeout> | undefined;
+  const add = (event: RunEventView): void => {
+    events.push(event);
+    if (RUN_ENDINGS.has(event.type)) replies.clear();
+    if (ENDS_A_REPLY.has(event.type)) replies.delete(event.step ?? 0);
+  };
+  // Only an erasure comes after the end.
+  const ended = (): boolean => events.slice(-2).some(({ type }) => RUN_ENDINGS.has(type));
   const gathered = (state: Partial<RunEvents> = {}): RunEvents => {
     clearTimeout(timer);
     timer = undefined;
     if (shown.length < events.length) shown = [...events];
-    return { ...NOTHING, events: shown, replies: new Map(replies), ...state };
+    return { ...NOTHING, events: shown, replies: new Map(replies), ended: ended(), ...state };
   };
   const mustWait = (): boolean => !signal.aborted && (document.hidden || Boolean(useCredentials.getState().ended));
 
   for (let pause = PAUSE_MS.first; !signal.aborted; pause = Math.min(pause * 2, PAUSE_MS.longest)) {
     const hidden = outOfSight(signal);
     try {
-      // From the last event and not after it, so that a stream that holds again says so at once.
-      const after = String(Math.max(events.length - 1, 0));
+      // The past comes faster by the page than event by event.
+      while (behind) {
+        const { items, next } = await call(listRunEvents, { id, after: String(events.at(-1)?.seq ?? 0) }, signal);
+        items.forEach(add);
+        behind = next !== null;
+      }
+      if (ended()) break;
+      // From the last event and not after it, so that a stream that holds says so at once.
+      const after = String((events.at(-1)?.seq ?? 1) - 1);
       for await (const message of follow(streamRun, { id, after }, AbortSignal.any([signal, hidden]))) {
         if (message.event === 'delta') {
           const { step, offset, text } = JSON.parse(message.data) as Delta;
           replies.set(step, (replies.get(step) ?? '').slice(0, offset) + text);
-        } else if (Number(message.id) > (events.at(-1)?.seq ?? 0)) {
-          const event = JSON.parse(message.data) as RunEventView;
-          events.push(event);
-          if (ENDS_A_REPLY.has(event.type)) replies.delete(event.step ?? 0);
-        }
+        } else if (Number(message.id) > (events.at(-1)?.seq ?? 0)) add(JSON.parse(message.data) as RunEventView);
         pause = PAUSE_MS.first;
         timer ??= setTimeout(() => show(gathered()), GATHER_MS);
       }
     } catch (error) {
       if (isFinal(error)) return gathered({ error });
     }
-    if (events.some(({ type }) => RUN_ENDINGS.has(type))) return gathered({ ended: true, replies: NOTHING.replies });
+    if (ended()) break;
     show(gathered({ reconnecting: !hidden.aborted }));
     do await new Promise((resume) => setTimeout(resume, hidden.aborted ? PAUSE_MS.first : pause));
     while (mustWait());

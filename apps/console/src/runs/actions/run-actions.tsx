@@ -1,6 +1,6 @@
 import { ActionIcon, Button, Menu, Modal } from '@mantine/core';
 import { Ban, Download, Ellipsis, Eraser, FileText, GitBranch, Lock, MessageSquare, RotateCw } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import { memo, useState, type ReactNode } from 'react';
 import { Link, useNavigate } from 'react-router';
 import {
   cancelRun,
@@ -19,7 +19,7 @@ import { useMay, useSession } from '../../api/session';
 import { confirm } from '../../ui/confirm';
 import { path } from '../../ui/paths';
 import type { Drawing } from '../replay/drawing';
-import type { Place } from '../replay/use-place';
+import type { Move } from '../replay/use-place';
 import { EraseForm, HoldForm } from './erasure-forms';
 import { ForkForm } from './fork-form';
 import { VerifyButton } from './verify-button';
@@ -28,11 +28,12 @@ interface Props {
   run: Run;
   events: RunEventView[];
   drawing: Drawing;
-  place: Place;
-  onShow: (seq: number) => void;
+  /** The selected one. */
+  step: number | undefined;
+  move: Move;
 }
 
-export function RunActions({ run, events, drawing, place, onShow }: Props): ReactNode {
+export const RunActions = memo(function RunActions({ run, events, drawing, step, move }: Props): ReactNode {
   const { id, erased } = run;
   const [may, { user }, navigate] = [useMay(), useSession(), useNavigate()];
   const [dialog, setDialog] = useState<'fork' | 'erase' | 'hold'>();
@@ -61,7 +62,7 @@ export function RunActions({ run, events, drawing, place, onShow }: Props): Reac
           Retry
         </Button>
       )}
-      <VerifyButton id={id} onShow={onShow} />
+      <VerifyButton id={id} onShow={(at) => move({ at, view: 'events' })} />
       {own && !erased && may(forkRun) && (
         <Button variant="default" leftSection={<GitBranch />} onClick={() => setDialog('fork')}>
           Fork
@@ -104,7 +105,7 @@ export function RunActions({ run, events, drawing, place, onShow }: Props): Reac
         </Menu.Dropdown>
       </Menu>
       <Modal title="Fork this run" size="lg" opened={dialog === 'fork'} closeOnClickOutside={false} onClose={onClose}>
-        <ForkForm {...{ run, events, drawing, onClose }} selected={place.step} />
+        <ForkForm {...{ run, events, drawing, onClose }} selected={step} />
       </Modal>
       <Modal title="Erase this run?" opened={dialog === 'erase'} onClose={onClose}>
         <EraseForm {...{ id, onClose }} />
@@ -114,4 +115,4 @@ export function RunActions({ run, events, drawing, place, onShow }: Props): Reac
       </Modal>
     </>
   );
-}
+});

@@ -40,7 +40,11 @@ function Fields({ event }: { event: RunEventView }): ReactNode {
       name === 'delayMs' ? ['Delay', duration(Number(value))] : [sentence(inWords(name)), value],
     );
   const fits = ([, value]: [string, Json]): boolean => isWords(value) && inLine(value).length <= ONE_LINE;
-  const note = joined(attempt > 1 && `Attempt ${attempt}`, isFromOrigin(event) && 'From the original run');
+  const note = joined(
+    attempt > 1 && `Attempt ${attempt}`,
+    isFromOrigin(event) && 'From the original run',
+    data.erased === true && 'Content erased',
+  );
   return (
     <Part title={inWords(type)} note={note}>
       <Facts facts={Object.fromEntries(fields.filter(fits).map(([name, value]) => [name, inLine(value)]))} />

@@ -40,7 +40,7 @@ function OfEvent({ event: { data, hash, ...header } }: { event: RunEventView }):
         <Facts facts={{ Type: type, Time: at, Node: node, Step: step, Attempt: attempt, Actor: actor, Hash: digest }} />
       </Part>
       <Part title="Data">
-        <Value value={data} />
+        <Value value={data} ample />
       </Part>
     </Frame>
   );
@@ -77,7 +77,7 @@ function OfNode(props: Props & { type: string; label: string }): ReactNode {
     <Frame head={head}>
       {step && <Visits {...{ step, visits, onSelect }} />}
       <Fragment key={step?.step}>
-        {then && <StepPanel run={run.id} step={then} kind={lookOf(type).title} growing={growing} />}
+        {then && <StepPanel run={run.id} step={then} kind={lookOf(type).title} drawing={drawing} growing={growing} />}
       </Fragment>
       {step && !then && <NotBegun {...{ step, onMove }} />}
       {!step && (

@@ -36,7 +36,7 @@ export function Part({ title, note, children }: { title?: string; note?: string;
 
 export function More({ onClick, children }: { onClick: () => void; children: ReactNode }): ReactNode {
   return (
-    <Anchor component="button" type="button" size="xs" display="block" w="fit-content" onClick={onClick}>
+    <Anchor component="button" type="button" size="xs" ff="text" display="block" w="fit-content" onClick={onClick}>
       {children}
     </Anchor>
   );
@@ -47,14 +47,16 @@ interface ValueProps {
   value: Json | undefined;
   code?: boolean;
   tone?: 'answer' | 'bad';
+  /** More of it is shown before it is cut. */
+  ample?: boolean;
 }
 
 /** Exactly as it was recorded, and so never as Markdown. */
-export function Value({ name, value, code = typeof value !== 'string', tone }: ValueProps): ReactNode {
+export function Value({ name, value, code = typeof value !== 'string', tone, ample = !!tone }: ValueProps): ReactNode {
   const [whole, setWhole] = useState(false);
   const text = asText(value);
-  const lines = text.slice(0, SHORT.characters * (tone ? 4 : 1)).split('\n');
-  const beginning = lines.slice(0, SHORT.lines * (tone ? 4 : 1)).join('\n');
+  const lines = text.slice(0, SHORT.characters * (ample ? 4 : 1)).split('\n');
+  const beginning = lines.slice(0, SHORT.lines * (ample ? 4 : 1)).join('\n');
   const long = beginning.length < text.length;
   return (
     <div>

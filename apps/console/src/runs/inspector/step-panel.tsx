@@ -4,6 +4,7 @@ import type { ReactNode } from 'react';
 import type { RunEventView } from '#contract/execution';
 import { IconButton } from '../../ui/icon-button';
 import { imagesOf, usageOf } from '../readings';
+import type { Drawing } from '../replay/drawing';
 import type { Step } from '../steps';
 import { asObject, asText, between, count, duration, joined, tokens } from '../wording';
 import { EventPart } from './event-part';
@@ -14,7 +15,7 @@ const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium' });
 /** The step's own parts say all that these do. */
 const TOLD = new Set(['NodeStarted', 'NodeCompleted', 'NodeFailed', 'NodeCancelled', 'AttemptStarted']);
 
-function Choice({ step: { events, end } }: { step: Step }): ReactNode {
+function Choice({ step: { node, events, end }, drawing }: { step: Step; drawing: Drawing }): ReactNode {
   const { transition, chosenBy, reason } = end?.data ?? {};
   if (transition === undefined) return null;
   const of = (type: string): RunEventView['data'] | undefined => events.findLast((each) => each.type === type)?.data;
@@ -23,10 +24,11 @@ function Choice({ step: { events, end } }: { step: Step }): ReactNode {
   const person = task && (asText(task.userName) || 'A person');
   const chooser = model ?? person ?? (condition && 'The condition');
   if (!chooser) return null;
+  const way = drawing.exits.get(node)?.find(({ name }) => name === transition);
   const why = reason ?? task?.comment;
   return (
     <Part title="Decision">
-      <Facts facts={{ Way: <strong>{asText(transition)}</strong>, 'Chosen by': asText(chooser) }} />
+      <Facts facts={{ Way: <strong>{way?.label ?? asText(transition)}</strong>, 'Chosen by': asText(chooser) }} />
       {why && <Value name="Reason" value={why} tone="answer" />}
     </Part>
   );
@@ -71,11 +73,12 @@ interface Props {
   run: string;
   step: Step;
   kind: string;
+  drawing: Drawing;
   /** What its model has said so far. */
   growing: string | undefined;
 }
 
-export function StepPanel({ run, step, kind, growing }: Props): ReactNode {
+export function StepPanel({ run, step, kind, drawing, growing }: Props): ReactNode {
   const { start, end, events } = step;
   const failures = events.filter(({ type }) => type === 'AttemptFailed').length;
   const ending = end?.type === 'NodeCompleted' || end?.type === 'NodeFailed' ? end.data : {};
@@ -100,7 +103,7 @@ export function StepPanel({ run, step, kind, growing }: Props): ReactNode {
           <Value value={ending.message ?? 'Its message is gone'} tone="bad" />
         </Part>
       )}
-      <Choice step={step} />
+      <Choice step={step} drawing={drawing} />
       {start.data.arguments !== undefined && (
         <Part title="Arguments">
           <Value value={start.data.arguments} />

@@ -22,6 +22,7 @@ export interface DrawnLink {
 export interface Drawing {
   nodes: Map<string, DrawnNode>;
   links: DrawnLink[];
+  exits: Map<string, RunGraph['transitions']>;
   /** Of every node. */
   size: Size;
 }
@@ -65,7 +66,7 @@ export function drawingOf(graph: RunGraph): Drawing {
       return { from, to, attached, label: chooses && !attached ? names.join(', ') : '' };
     });
   });
-  return { nodes, links, size };
+  return { nodes, links, exits, size };
 }
 
 /** A tool that is not drawn has no node, and an MCP server is one node for many tools. */

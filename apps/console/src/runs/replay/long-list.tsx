@@ -3,6 +3,7 @@ import { useEffect, useRef, type ReactNode } from 'react';
 import classes from './replay.module.css';
 
 const ROW_HEIGHT = 34;
+const OVERSCAN = 2;
 
 interface Props<Item> {
   label: string;
@@ -21,19 +22,23 @@ export function LongList<Item>({ label, items, current, head, children }: Props<
     count: items.length,
     getScrollElement: () => frame.current,
     estimateSize: () => ROW_HEIGHT,
-    overscan: 4,
+    overscan: OVERSCAN,
+    useFlushSync: false,
   });
   useEffect(() => {
     if (current >= 0) rows.scrollToIndex(current);
   }, [current, rows]);
+  const inSight = rows.getVirtualItems();
+  // A row that leaves hands its elements to one that comes, which is cheaper than making them.
+  const slots = Math.ceil((rows.scrollRect?.height ?? 0) / ROW_HEIGHT) + 2 * OVERSCAN + 2;
   return (
     <div className={classes.longList}>
       <div className={classes.listHead}>{head}</div>
       <div ref={frame} className={classes.listRows}>
         <ul aria-label={label} style={{ height: rows.getTotalSize() }}>
-          {rows.getVirtualItems().map(({ index, start }) => (
+          {inSight.map(({ index, start }) => (
             <li
-              key={index}
+              key={index % slots}
               aria-posinset={index + 1}
               aria-setsize={items.length}
               style={{ top: start, height: ROW_HEIGHT }}

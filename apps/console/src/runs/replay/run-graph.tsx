@@ -1,10 +1,11 @@
-import { Handle, Position, useReactFlow, useStore, type Edge, type Node, type NodeProps } from '@xyflow/react';
-import { memo, useEffect, useMemo, type ReactNode } from 'react';
-import { Canvas, FIT } from '../../graph/canvas';
+import { Handle, Position, type Edge, type Node, type NodeProps } from '@xyflow/react';
+import { memo, useMemo, type ReactNode } from 'react';
+import { Canvas } from '../../graph/canvas';
 import { NodeCard, type NodeState } from '../../graph/node-card';
 import { lookOf } from '../../graph/node-looks';
 import { leadingStep, type NodeStates } from '../node-states';
 import { between, duration, joined } from '../wording';
+import { Camera } from './camera';
 import type { Drawing, DrawnNode } from './drawing';
 import classes from './replay.module.css';
 
@@ -34,22 +35,19 @@ function detailOf({ id, type, group }: DrawnNode, { visits }: NodeStates): strin
   return joined(group ?? lookOf(type).title, measure);
 }
 
-/** Keeps the whole graph in sight when its frame changes size. */
-function Refit(): ReactNode {
-  const { fitView } = useReactFlow();
-  const size = useStore(({ width, height }) => `${width} ${height}`);
-  useEffect(() => void fitView(FIT), [size, fitView]);
-  return null;
-}
+/** In a graph with more nodes, those that are out of sight are not drawn. */
+const MANY = 20;
 
 interface Props {
   drawing: Drawing;
   states: NodeStates;
   selected: string | undefined;
+  /** The node that the run came to last. */
+  reached: string | undefined;
   onSelect: (node: string | undefined) => void;
 }
 
-export function RunGraphView({ drawing, states, selected, onSelect }: Props): ReactNode {
+export function RunGraphView({ drawing, states, selected, reached, onSelect }: Props): ReactNode {
   const nodes = useMemo(
     () =>
       [...drawing.nodes.values()].map((node): RunNode => {
@@ -78,6 +76,8 @@ export function RunGraphView({ drawing, states, selected, onSelect }: Props): Re
     <Canvas
       {...{ nodes, edges }}
       nodeTypes={NODE_TYPES}
+      fitView={false}
+      onlyRenderVisibleElements={nodes.length > MANY}
       nodesDraggable={false}
       nodesConnectable={false}
       nodesFocusable={false}
@@ -87,7 +87,7 @@ export function RunGraphView({ drawing, states, selected, onSelect }: Props): Re
       onNodeClick={(_, { id }) => onSelect(id)}
       onPaneClick={() => onSelect(undefined)}
     >
-      <Refit />
+      <Camera drawing={drawing} focus={selected ?? reached} />
     </Canvas>
   );
 }

@@ -1,6 +1,7 @@
 import { Badge, Group, Slider, Text } from '@mantine/core';
+import { useCallbackRef } from '@mantine/hooks';
 import { ChevronLeft, ChevronRight, Pause, Play, SkipForward } from 'lucide-react';
-import { useEffect, useState, type KeyboardEvent, type ReactNode } from 'react';
+import { memo, useEffect, useState, type KeyboardEvent, type ReactNode } from 'react';
 import type { RunEventView } from '#contract/execution';
 import { IconButton } from '../../ui/icon-button';
 import type { RunEvents } from '../use-run-events';
@@ -10,6 +11,31 @@ import classes from './replay.module.css';
 
 /** A short run plays an event at a time. A long one plays faster, and then in strides, so as to end within this time. */
 const PLAY = { wholeMs: 20_000, slowestMs: 400, fastestMs: 50 };
+
+interface ButtonsProps {
+  playing: boolean;
+  onToggle: () => void;
+  onSkip: (by: number) => void;
+}
+
+const Buttons = memo(function Buttons({ playing, onToggle, onSkip }: ButtonsProps): ReactNode {
+  return (
+    <Group gap={2} wrap="nowrap">
+      <IconButton label="Previous event" icon={ChevronLeft} onClick={() => onSkip(-1)} />
+      <IconButton
+        label={playing ? 'Pause' : 'Play'}
+        icon={playing ? Pause : Play}
+        variant="filled"
+        color="indigo"
+        radius="xl"
+        size="lg"
+        onClick={onToggle}
+      />
+      <IconButton label="Next event" icon={ChevronRight} onClick={() => onSkip(1)} />
+      <IconButton label="Latest event" icon={SkipForward} onClick={() => onSkip(Infinity)} />
+    </Group>
+  );
+});
 
 interface Props {
   stream: RunEvents;
@@ -33,15 +59,16 @@ export function TimeBar({ stream: { events, ended, reconnecting }, event, drawin
     setPlaying(false);
     onMove(to);
   };
-  const toggle = (): void => {
+  const skip = useCallbackRef((by: number) => go(at + by));
+  const toggle = useCallbackRef(() => {
     if (at === last) onMove(1);
     setPlaying(!playing);
-  };
+  });
   const onKeyDown = (pressed: KeyboardEvent): void => {
     const stride = Math.ceil(last / 10);
     if (pressed.key === ' ') toggle();
-    else if (pressed.key === 'PageUp') go(at + stride);
-    else if (pressed.key === 'PageDown') go(at - stride);
+    else if (pressed.key === 'PageUp') skip(stride);
+    else if (pressed.key === 'PageDown') skip(-stride);
     else return;
     pressed.preventDefault();
   };
@@ -50,20 +77,7 @@ export function TimeBar({ stream: { events, ended, reconnecting }, event, drawin
 
   return (
     <div className={classes.timeBar}>
-      <Group gap={2} wrap="nowrap">
-        <IconButton label="Previous event" icon={ChevronLeft} onClick={() => go(at - 1)} />
-        <IconButton
-          label={playing ? 'Pause' : 'Play'}
-          icon={playing ? Pause : Play}
-          variant="filled"
-          color="indigo"
-          radius="xl"
-          size="lg"
-          onClick={toggle}
-        />
-        <IconButton label="Next event" icon={ChevronRight} onClick={() => go(at + 1)} />
-        <IconButton label="Latest event" icon={SkipForward} onClick={() => go(last)} />
-      </Group>
+      <Buttons playing={playing} onToggle={toggle} onSkip={skip} />
       <div className={classes.track}>
         <Group justify="space-between" wrap="nowrap" gap="xs" mb={4} h={20}>
           <Text fw={500} truncate flex={1}>
