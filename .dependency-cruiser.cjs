@@ -1,6 +1,6 @@
 const contexts = 'identity|agents|workflows|execution|retrieval';
 const pureLibraries =
-  '^vm$|node_modules/(zod|@rgrove/parse-xml|@marcbachmann/cel-js|jsonc-parser|safe-stable-stringify|porter2|croner|@orama/stopwords)/';
+  '^vm$|node_modules/(zod|lru-cache|@rgrove/parse-xml|@marcbachmann/cel-js|jsonc-parser|safe-stable-stringify|porter2|croner|@orama/stopwords)/';
 const rule = (name, comment, from, to) => ({ name, comment, severity: 'error', from, to });
 
 module.exports = {

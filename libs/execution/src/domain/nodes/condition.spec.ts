@@ -1,5 +1,9 @@
+import { CEL } from '#contract/workflows';
+import { LIMITS } from '#kernel';
 import { connected, START } from '../../../../../test/support/definitions.js';
 import { simulate } from '../../../../../test/support/simulation.js';
+import { begin } from '../evolve.js';
+import { evaluate } from '../expression.js';
 import { findDivergence } from '../replay.js';
 
 const ends = ['yes', 'no', 'true'].map((id) => ({ id, type: 'end' }));
@@ -51,4 +55,34 @@ it('is replayed from its recorded result', () => {
   expect(findDivergence(graph, events)).toBeUndefined();
   events.find(({ type }) => type === 'ExpressionEvaluated').data.result = 'yes';
   expect(findDivergence(graph, events)).toMatchObject({ node: 'c' });
+});
+
+describe('an expression that is used again', () => {
+  const on = (expression: string, input: object): any =>
+    evaluate(expression, begin({ facts: {}, data: { input } } as any)).data;
+  afterEach(() => jest.restoreAllMocks());
+
+  it('sees only the variables of each use, and meets the bound on memory where a new one does', () => {
+    const expression = 'size(text + text) > 2';
+    const text = 'a'.repeat(LIMITS.expressionBytes * 0.2);
+    const inputs = [{ text: text + text }, { text }, { text }, { text: text + text }, { text: 'a' }, {}];
+    expect(inputs.map((input) => on(expression, input)).map(({ result, code }) => result ?? code)).toEqual([
+      'expression-too-costly',
+      'true',
+      'true',
+      'expression-too-costly',
+      'false',
+      'expression-failed',
+    ]);
+  });
+
+  it.each([
+    ['once', 'n > 0', 1],
+    ['each time if it has a loop', '[n].all(each, each > 0)', 3],
+    ['each time if it has a binding', 'cel.bind(own, n, own > 0)', 3],
+  ])('is parsed %s', (_, expression, times) => {
+    const parse = jest.spyOn(Object.getPrototypeOf(CEL), 'parse');
+    expect([1, 0, 1].map((n) => on(expression, { n }).result)).toEqual(['true', 'false', 'true']);
+    expect(parse).toHaveBeenCalledTimes(times);
+  });
 });
