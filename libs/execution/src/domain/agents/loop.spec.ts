@@ -4,6 +4,7 @@ import { decided, found, replied, responded, simulate } from '../../../../../tes
 import { failed, outcomeEvent } from '../effects.js';
 import { fold } from '../evolve.js';
 import { findDivergence } from '../replay.js';
+import { toolboxOf } from './toolbox.js';
 
 const calling = (...calls: [string, unknown][]) =>
   replied(
@@ -315,4 +316,21 @@ it('fails when its model goes on making calls that are refused', () => {
   const run = ask(deepAgent());
   for (let turn = 0; turn < 3; turn++) run.answer(calling(...Array(500).fill(['nope', {}])));
   expect(run.result.error).toMatchObject({ code: 'turn-limit', message: expect.stringContaining('refused') });
+});
+
+it('keeps the toolbox of a step from turn to turn, and gives another run its own', () => {
+  const boxOf = ({ graph, state }) => {
+    const [step] = state.steps.values();
+    return toolboxOf({ graph, state, step, node: graph.node(step.node), exits: [] });
+  };
+  const definition = deepAgent({}, [lookUp()], 'agent+look');
+  const [run, other] = [ask(definition), ask(definition, {}, { dataSources: ['d'] })];
+  for (const each of [run, other]) each.answer(calling(['nothing', {}]));
+  const box = boxOf(run);
+  run.answer(calling(['look', { shop: 'a', item: 'b' }])).answer(responded('1'));
+  expect(boxOf(run)).toBe(box);
+  expect([[...box.keys()], [...boxOf(other).keys()]]).toEqual([
+    ['write_todos', 'look'],
+    ['write_todos', 'search', 'look'],
+  ]);
 });

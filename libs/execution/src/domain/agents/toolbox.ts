@@ -11,6 +11,7 @@ import { isObject, type JsonObject } from '#kernel';
 import type { ToolDefinition } from '../events.js';
 import { builtInNode } from '../graph.js';
 import type { StepContext } from '../nodes/executor.js';
+import type { Result } from '../state.js';
 import { dataSourcesOf } from './settings.js';
 
 export const TASK_TOOL = 'task';
@@ -126,19 +127,30 @@ function named(tools: Tool[]): Map<string, Tool> {
   return all;
 }
 
-export function toolboxOf(context: StepContext): Map<string, Tool> {
+function toolsOf(context: StepContext, searches: boolean): Tool[] {
   const { graph, node } = context;
   const builtIn = (name: 'search' | typeof PLAN_TOOL | typeof IMAGE_TOOL, as: string = name): Tool =>
     toolOf(graph.node(builtInNode(node.id, name)), as);
-  if (node.type === 'llm') return named([builtIn(IMAGE_TOOL, 'generateImage')]);
-
+  if (node.type === 'llm') return [builtIn(IMAGE_TOOL, 'generateImage')];
   const attached = (node.tools ?? []).map((id) => graph.node(id));
   const subagents = (node.subagents ?? []).map((id) => graph.node(id));
-  const searches = dataSourcesOf(context).length > 0 && !attached.some(({ type }) => type === 'search');
-  return named([
+  return [
     ...(node.type === 'deep-agent' ? [builtIn(PLAN_TOOL)] : []),
     ...(subagents.length > 0 ? [taskTool(subagents)] : []),
-    ...(searches ? [builtIn('search')] : []),
+    ...(searches && !attached.some(({ type }) => type === 'search') ? [builtIn('search')] : []),
     ...attached.flatMap((each) => (each.type === 'mcp-server' ? toolsOfServer(context, each) : toolOf(each))),
-  ]);
+  ];
+}
+
+// Each call of a tool needs the toolbox. It is kept with the step's first reply, which follows every server's list.
+const toolboxes = new WeakMap<Result, { searches: boolean; tools: ReadonlyMap<string, Tool> }>();
+
+export function toolboxOf(context: StepContext): ReadonlyMap<string, Tool> {
+  const searches = context.node.type !== 'llm' && dataSourcesOf(context).length > 0;
+  const reply = context.step.results.find(({ type }) => type === 'ModelReplied');
+  const known = reply && toolboxes.get(reply);
+  if (known?.searches === searches) return known.tools;
+  const tools = named(toolsOf(context, searches));
+  if (reply) toolboxes.set(reply, { searches, tools });
+  return tools;
 }
