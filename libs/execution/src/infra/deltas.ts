@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { Hints } from '#platform';
-import type { Delta, RunEventView } from '../contract/index.js';
+import type { Delta } from '../contract/index.js';
+import { Follower, Pieces, type Attempted } from '../domain/streaming.js';
 
 const GATHER_MS = 40;
 /** A follower says this often that it is still there, and is forgotten after a few such spells. */
@@ -9,64 +10,10 @@ const REMINDER_MS = 2000;
 /** However it is escaped, this much fits one NOTIFY. */
 const CHARACTERS_PER_HINT = 600;
 
-export type Attempted = Omit<Delta, 'offset' | 'text'>;
-
-/** A reply that is coming in. `passed` is how much of it has been passed on. */
+/** A reply that is coming in. `passed` is how much of it has been passed on to other processes. */
 interface Growing extends Attempted {
   text: string;
   passed: number;
-}
-
-const isLater = (a: Attempted, b: Pick<Attempted, 'request' | 'attempt'>): boolean =>
-  a.request > b.request || (a.request === b.request && a.attempt > b.attempt);
-/** A copy, since a slice keeps its whole string alive, and each token makes a new whole. */
-const tail = (text: string, offset: number): string => structuredClone(text.slice(offset));
-const ENDS_A_REPLY = new Set(['ModelReplied', 'AttemptFailed']);
-
-/** One client's view of a run's replies. It holds each step's latest text and no queue, so a slow client costs no more. */
-export class Follower {
-  private readonly replies = new Map<number, Growing>();
-  private readonly over = new Map<number, Pick<Attempted, 'request' | 'attempt'>>();
-
-  constructor(
-    private readonly wake: () => void,
-    readonly close: () => void,
-  ) {}
-
-  /** False if a part before this one is missing. */
-  receive({ offset, text, ...attempt }: Delta): boolean {
-    const [over, known] = [this.over.get(attempt.step), this.replies.get(attempt.step)];
-    if ((over && !isLater(attempt, over)) || (known && isLater(known, attempt))) return true;
-    const reply = known && !isLater(attempt, known) ? known : { ...attempt, text: '', passed: 0 };
-    if (offset > reply.text.length) return false;
-    reply.text += text.slice(reply.text.length - offset);
-    this.replies.set(attempt.step, reply);
-    this.wake();
-    return true;
-  }
-
-  /** What is new of the replies whose requests are among the events up to this one. */
-  take(upTo: number): Delta[] {
-    return [...this.replies.values()]
-      .filter(({ request, text, passed }) => request <= upTo && passed < text.length)
-      .map((reply) => {
-        const { passed: offset, text, ...attempt } = reply;
-        reply.passed = text.length;
-        return { ...attempt, offset, text: tail(text, offset) };
-      });
-  }
-
-  /** The committed event takes the place of its deltas, and none of them comes after it. */
-  saw({ type, seq, step, attempt = 0 }: RunEventView): void {
-    if (step === undefined) return;
-    if (type === 'ModelRequested') this.over.set(step, { request: seq, attempt: 0 });
-    else if (ENDS_A_REPLY.has(type))
-      this.over.set(step, { request: this.over.get(step)?.request ?? this.replies.get(step)?.request ?? 0, attempt });
-    else if (type === 'NodeCancelled' || type === 'NodeCompleted' || type === 'NodeFailed')
-      this.over.set(step, { request: Infinity, attempt: 0 });
-    const [over, reply] = [this.over.get(step), this.replies.get(step)];
-    if (over && reply && !isLater(reply, over)) this.replies.delete(step);
-  }
 }
 
 /** Passes the tokens of replies to those who follow a run, in any process. They are not stored, and may be lost. */
@@ -93,16 +40,20 @@ export class Deltas {
     const reply = { ...attempt, text: '', passed: 0 };
     const all = this.growing.get(run) ?? new Set();
     this.growing.set(run, all.add(reply));
+    const pieces = new Pieces();
+    const show = (isLast: boolean): void => {
+      const followers = this.followers.get(run);
+      const piece = followers && pieces.next(reply.text, isLast);
+      if (piece) for (const follower of followers) follower.receive({ ...attempt, ...piece });
+    };
     try {
       return await work((text) => {
-        const offset = reply.text.length;
         reply.text = text;
-        if (text.length === offset) return;
-        for (const follower of this.followers.get(run) ?? [])
-          follower.receive({ ...attempt, offset, text: tail(text, offset) });
+        show(false);
         if (this.followedElsewhere.has(run)) this.gather();
       });
     } finally {
+      show(true);
       all.delete(reply);
       if (all.size === 0) this.growing.delete(run);
     }
