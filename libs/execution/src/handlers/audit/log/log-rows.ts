@@ -1,7 +1,9 @@
 import { RunledgerError } from '#kernel';
-import { EVENT_COLUMNS, type EventRow, type Transaction } from '#platform';
+import type { Transaction } from '#platform';
+import { EVENT_COLUMNS, type EventRow } from '#platform/chain';
 
-// The predicates of the log's partial indexes, word for word.
+// The predicates of the log's partial indexes, word for word. A migration must not change with the code, so it has its own
+// copies, and log-rows.spec.ts compares the two.
 const ALWAYS = `at > '-infinity'`;
 const READ_OF_ONE = `type = 'RunsRead' AND length(facts) < 64`;
 /** Not what a retry copied, nor the start of a child run or of a retry, which only bear their user's name. */
