@@ -1,16 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { distinct, notFound, type Caller } from '#kernel';
-import { Database, findChainFault, isErased, type ChainFault } from '#platform';
+import { Database, isErased, type ChainFault } from '#platform';
 import type { Allowance } from '../../domain/rewind/allowance.js';
 import { requestView, type ToldStep } from '../../domain/rewind/step-detail.js';
 import { stepsOf, type Recorded, type StepRecord } from '../../domain/rewind/steps.js';
 import { ChatHistory } from '../../infra/chats/chat-history.js';
 import { Plans } from '../../infra/plans.js';
-import { streamOf } from '../../infra/run-ids.js';
-import { findRun, readEvents, sizeOf, toEvent, type RunRow } from '../../infra/run-rows.js';
+import { readChain } from '../../infra/proof/run-chain.js';
+import { sizeOf, toEvent, type RunRow } from '../../infra/run-rows.js';
 import { RunReader } from '../runs/run-reader.js';
-
-const EVERY_EVENT = 2 ** 31 - 1;
 
 export interface RunRecord {
   run: RunRow;
@@ -33,15 +31,9 @@ export class RunRecords {
 
   /** The whole chain is checked even for an early event: only its end says whether payloads may be missing. */
   async read(tenant: string, id: string, upTo = Infinity): Promise<RunRecord> {
-    const { run, rows } = await this.db.inTenant({ tenant }, async (tx) => {
-      const before = await findRun(tx, id);
-      const rows = await readEvents(tx, id, 0, EVERY_EVENT);
-      // An erasure between the two reads has moved the head.
-      const run = isErased(rows) ? await findRun(tx, id) : before;
-      if (!run) throw notFound('run', id);
-      return { run, rows: rows.filter(({ seq }) => seq <= run.headSeq) };
-    });
-    const fault = findChainFault({ tenant, stream: streamOf(id) }, rows, { seq: run.headSeq, hash: run.headHash });
+    const chain = await this.db.inTenant({ tenant }, (tx) => readChain(tx, id));
+    if (!chain) throw notFound('run', id);
+    const { run, rows, fault } = chain;
     const events = rows
       .filter(({ seq }) => seq <= upTo && seq < (fault?.seq ?? Infinity))
       .map((row) => ({ seq: row.seq, at: row.at, hash: row.hash, event: toEvent(row), size: sizeOf(row) }));

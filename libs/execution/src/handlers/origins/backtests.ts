@@ -13,6 +13,7 @@ import { Models } from '../../infra/models/models.js';
 import { pastOf } from '../../infra/origins/origins.js';
 import { readWholeRuns } from '../../infra/origins/whole-runs.js';
 import { digestOf, graphOf } from '../../infra/plans.js';
+import { chainOf } from '../../infra/proof/run-chain.js';
 import { QuotaGuard } from '../../infra/quotas/quota-guard.js';
 import { conditionOf, listRunRows, type RunFilter } from '../../infra/run-list.js';
 import type { RunRow } from '../../infra/run-rows.js';
@@ -139,7 +140,7 @@ export class Backtests {
   ): Promise<Difference> {
     if (!run.endedAt) return skipped('The run has not ended');
     try {
-      const events = pastOf(tenant, run, rows);
+      const events = pastOf(chainOf(tenant, run, rows));
       if (events.some(({ type }) => type === 'CancelRequested' || type === 'RunAborted'))
         return skipped('The run was stopped from outside its workflow');
       const past = recordingOf(events);

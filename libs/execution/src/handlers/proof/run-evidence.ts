@@ -1,13 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { signingKeysOf, type SigningKey } from '#contract/identity';
 import { distinct } from '#kernel';
-import { Database, findChainFault, isErased, Questions, type EventRow, type Transaction } from '#platform';
+import { Database, isErased, Questions, type EventRow, type Transaction } from '#platform';
 import type { Divergence, ExportedRun, ExportedTurn, Leaf, PublishedCheckpoint } from '../../contract/index.js';
 import { TurnTexts } from '../../infra/chats/turn-texts.js';
 import { Plans } from '../../infra/plans.js';
 import { damagedLog, hasMoved, leavesOfStream, newestCheckpoint, readProofs } from '../../infra/proof/log-rows.js';
+import { readChain } from '../../infra/proof/run-chain.js';
 import { streamOf } from '../../infra/run-ids.js';
-import { findRun, readEvents } from '../../infra/run-rows.js';
+import { readEvents } from '../../infra/run-rows.js';
 import { inclusionSpans, isIncluded, leafHash } from '../../proof/merkle.js';
 import { findLeafFault, startFactsOf, turnsOf } from '../../proof/run-verdict.js';
 import { requireOwnSignature } from './checkpointer.js';
@@ -23,18 +24,6 @@ export interface Evidence {
   fault?: Divergence;
   /** The newest of its events that the anchor covers. */
   covered?: { seq: number; inclusion: ExportedRun['inclusion'] };
-}
-
-/** The chain, read again if the head moved meanwhile: an erasure between two statements would look like tampering. */
-async function readChain(tx: Transaction, id: string): Promise<Evidence> {
-  for (let run = await findRun(tx, id); run;) {
-    const rows = await readEvents(tx, id, 0, run.headSeq);
-    const head = { seq: run.headSeq, hash: run.headHash };
-    const fault = findChainFault({ tenant: tx.tenant, stream: streamOf(id) }, rows, head);
-    if (fault) run = await findRun(tx, id);
-    if (!fault || run?.headSeq === head.seq) return { rows, fault };
-  }
-  return { rows: [], fault: { seq: 1, node: null, reason: 'The run is gone' } };
 }
 
 /** The path of the last leaf. Each is proved, or an old one could be changed to suit a rewritten chain. */
@@ -69,6 +58,7 @@ export class RunEvidence {
     const stream = streamOf(id);
     return this.db.inTenant({ tenant }, async (tx) => {
       const chain = await readChain(tx, id);
+      if (!chain) return { rows: [], fault: { seq: 1, node: null, reason: 'The run is gone' } };
       if (chain.fault) return chain;
       const { rows } = chain;
       // In this order: a head leaves the queue only in the commit that makes it a leaf.
@@ -105,7 +95,7 @@ export class RunEvidence {
           turns.set(run, { input: text.input, output: text.output, salt: first.salt });
         } else {
           const chain = await readChain(tx, run);
-          if (!chain.fault && isErased(chain.rows)) turns.set(run, null);
+          if (chain && !chain.fault && isErased(chain.rows)) turns.set(run, null);
         }
       });
     }

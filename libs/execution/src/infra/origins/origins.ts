@@ -1,19 +1,18 @@
 import { Injectable } from '@nestjs/common';
 import { readableDocuments } from '#contract/retrieval';
 import { distinct, notFound, RunledgerError, type User } from '#kernel';
-import { Database, findChainFault, isErased, Questions, type EventRow } from '#platform';
+import { Database, isErased, Questions } from '#platform';
 import { ENGINE_REVISION } from '../../domain/decide.js';
 import type { RunEvent, RunStarted } from '../../domain/events.js';
 import { drawnOn } from '../../domain/origins/fork.js';
 import type { Exchange } from '../../domain/origins/recording.js';
-import { streamOf } from '../run-ids.js';
-import { findRun, readEvents, toEvent, type RunRow } from '../run-rows.js';
+import { readChain, type Chain } from '../proof/run-chain.js';
+import { toEvent } from '../run-rows.js';
 
 export type Past = [RunStarted, ...RunEvent[]];
 
 /** A run's events, if they can be built on. */
-export function pastOf(tenant: string, run: RunRow, rows: EventRow[]): Past {
-  const fault = findChainFault({ tenant, stream: streamOf(run.id) }, rows, { seq: run.headSeq, hash: run.headHash });
+export function pastOf({ rows, fault }: Chain): Past {
   if (fault) throw new RunledgerError('tampered', `The run's ledger cannot be trusted. ${fault.reason}`);
   if (isErased(rows)) throw new RunledgerError('erased', 'The run has been erased');
   const events = rows.map(toEvent) as Past;
@@ -31,12 +30,9 @@ export class Origins {
   ) {}
 
   async read(tenant: string, id: string): Promise<Past> {
-    const { run, rows } = await this.db.inTenant({ tenant }, async (tx) => {
-      const run = await findRun(tx, id);
-      if (!run) throw notFound('run', id);
-      return { run, rows: await readEvents(tx, id, 0, run.headSeq) };
-    });
-    return pastOf(tenant, run, rows);
+    const chain = await this.db.inTenant({ tenant }, (tx) => readChain(tx, id));
+    if (!chain) throw notFound('run', id);
+    return pastOf(chain);
   }
 
   /** The documents behind these answers that the user can no longer read. */
