@@ -39,7 +39,7 @@ const price = z
     return { model, input, output };
   });
 
-const Environment = z.object({
+export const Environment = z.object({
   HOST: z.string().default('127.0.0.1'),
   PORT: number.int().min(0).max(65535).default(4100),
   RUNLEDGER_DATA_DIR: z.string().default(DEFAULT_DATA_DIR),
