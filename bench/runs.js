@@ -1,86 +1,106 @@
-// Runs per second through the HTTP API, on a throwaway PostgreSQL with fsync on. docs/performance.md has the method.
+// Runledger through its HTTP API, beside its peers and a floor, on one PostgreSQL. docs/performance.md has the method.
+import { execFileSync, fork } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
 import { parseArgs } from 'node:util';
+import pg from 'pg';
 import { startServing } from '../scripts/processes.js';
-import { quantile, withInstallation } from './installation.js';
-import { workloads } from './workloads.js';
+import { quantile, standInSettings, withInstallation } from './installation.js';
+import { busyMs, storedBytes, withPeakMemory } from './meters.js';
+import { define, load, runOn, workloads } from './workloads.js';
 
 const { values: options } = parseArgs({
   options: {
-    concurrency: { type: 'string', default: '64' },
-    seconds: { type: 'string', default: '8' },
+    concurrency: { type: 'string', default: '64,1' },
+    seconds: { type: 'string', default: '4' },
     repeats: { type: 'string', default: '3' },
-    only: { type: 'string' },
+    only: { type: 'string', default: 'states,http,model' },
+    beside: { type: 'string', default: 'dbos,langgraph,floor' },
+    pool: { type: 'string', default: '10' },
+    on: { type: 'string', default: 'postgres' },
     profile: { type: 'string' },
   },
 });
-const concurrency = Number(options.concurrency);
-const WARM_UP_SECONDS = 4;
+const list = (text) => text.split(',').filter((item) => item && item !== 'none');
+const PEERS = ['dbos', 'langgraph'];
+const FOLDER = 'bench/contenders';
 
-/** Keeps `concurrency` runs going for a time, and checks each result. */
-async function load(call, { code, input, output }, seconds) {
-  const latencies = [];
-  const began = performance.now();
-  const lane = async () => {
-    while (performance.now() - began < seconds * 1000) {
-      const sent = performance.now();
-      const run = await call('POST', '/v1/runs', { agent: code, input: { text: input }, wait: 60 });
-      if (run.status !== 'completed' || run.output !== output) throw new Error(`Wrong result: ${JSON.stringify(run)}`);
-      latencies.push(performance.now() - sent);
-    }
+/** Each has a database of its own in the one PostgreSQL. */
+async function startContender(name, { sql, databaseUrl }, target) {
+  await sql.query(`CREATE DATABASE ${pg.escapeIdentifier(name)}`);
+  const url = Object.assign(new URL(databaseUrl), { pathname: name }).href;
+  const child = fork(`${FOLDER}/main.js`, [name, url, target, options.pool], { env: {} });
+  const exited = once(child, 'exit');
+  const answer = () =>
+    Promise.race([once(child, 'message'), exited.then(() => Promise.reject(new Error(`${name} has stopped`)))]);
+  await answer();
+  const own = new pg.Pool({ connectionString: url });
+  return {
+    name,
+    pid: child.pid,
+    sql: own,
+    load: async ({ code }, shape) => child.send({ code, shape }) && (await answer())[0],
+    stop: () => Promise.all([child.kill(), exited, own.end()]),
   };
-  await Promise.all(Array.from({ length: concurrency }, lane));
-  return { latencies, rate: latencies.length / ((performance.now() - began) / 1000) };
 }
 
-/** All tables and indexes, with no vacuum beyond the automatic one. */
-async function storedBytes(sql) {
-  const { rows } = await sql.query(
-    `SELECT sum(pg_total_relation_size(relid))::float8 AS bytes FROM pg_stat_user_tables`,
-  );
-  return rows[0].bytes;
+async function turn(contender, workload, shape) {
+  const bytes = async () => (contender.sql ? storedBytes(contender.sql) : NaN);
+  const [stored, busy] = [await bytes(), busyMs()];
+  const result = await withPeakMemory(contender.pid, () => contender.load(workload, shape));
+  return { ...result, cpuMs: busyMs() - busy, bytes: (await bytes()) - stored };
 }
 
-async function measure(call, sql, chosen) {
-  const results = chosen.map(() => ({ rates: [], latencies: [], bytes: 0 }));
-  for (const workload of chosen) {
-    await call('PUT', `/v1/agents/${workload.code}`, {
-      title: workload.title,
-      inputVariables: ['text'],
-      outputVariable: 'text',
-    });
-    await call('PUT', `/v1/workflows/${workload.code}`, workload.definition);
-    await load(call, workload, WARM_UP_SECONDS);
-  }
-  for (let repeat = 0; repeat < Number(options.repeats); repeat++) {
-    for (const [index, workload] of chosen.entries()) {
-      const before = await storedBytes(sql);
-      const { rate, latencies } = await load(call, workload, Number(options.seconds));
-      const result = results[index];
-      result.rates.push(rate);
-      result.latencies = result.latencies.concat(latencies);
-      result.bytes += (await storedBytes(sql)) - before;
-    }
-  }
-  return results.map(({ rates, latencies, bytes }, index) => ({
-    workload: chosen[index].title,
-    'runs/s': Math.round(quantile(rates, 0.5)),
+function summary(turns) {
+  const [rates, latencies] = [turns.map(({ rate }) => rate), turns.flatMap((each) => each.latencies)];
+  const perRun = (field) => turns.reduce((sum, each) => sum + each[field], 0) / latencies.length;
+  const tenths = (value) => Number(value.toFixed(1));
+  return {
+    'runs/s': tenths(quantile(rates, 0.5)),
     range: `${Math.round(Math.min(...rates))}–${Math.round(Math.max(...rates))}`,
-    'p50 ms': Number(quantile(latencies, 0.5).toFixed(1)),
-    'p99 ms': Number(quantile(latencies, 0.99).toFixed(1)),
-    'bytes/run': Math.round(bytes / latencies.length),
-  }));
+    'p50 ms': tenths(quantile(latencies, 0.5)),
+    'p99 ms': tenths(quantile(latencies, 0.99)),
+    'CPU ms/run': tenths(perRun('cpuMs')),
+    'peak MB': Math.round(Math.max(...turns.map(({ megabytes }) => megabytes))),
+    'bytes/run': Math.round(perRun('bytes')),
+  };
 }
+
+async function compare(contenders, workload, concurrency) {
+  const shape = { concurrency, seconds: Number(options.seconds) };
+  const turns = contenders.map(() => []);
+  for (let repeat = 0; repeat < Number(options.repeats); repeat++)
+    for (const [index, contender] of contenders.entries()) turns[index].push(await turn(contender, workload, shape));
+  const rows = Object.fromEntries(contenders.map(({ name }, index) => [name, summary(turns[index])]));
+  console.log(`\n${workload.title}, ${concurrency} at once`);
+  console.table(rows);
+  const peers = PEERS.flatMap((name) => rows[name] ?? []);
+  if (peers.length === 0) return;
+  const rate = rows.runledger['runs/s'] / Math.max(...peers.map((peer) => peer['runs/s']));
+  const wait = rows.runledger['p50 ms'] / Math.min(...peers.map((peer) => peer['p50 ms']));
+  console.log(`Against the better peer: ${rate.toFixed(1)}× the runs a second, ${wait.toFixed(2)}× the p50`);
+}
+
+const others = list(options.beside);
+if (others.some((name) => PEERS.includes(name)) && !existsSync(`${FOLDER}/node_modules`))
+  execFileSync('npm', ['ci', '--ignore-scripts'], { cwd: FOLDER, stdio: 'inherit' });
+if (others.length > 0 && options.on === 'embedded') throw new Error('The others need PostgreSQL: add --beside none');
 
 const standIns = await startServing(['bench/stand-ins.js']);
-const env = {
-  RUNLEDGER_ALLOWED_HOSTS: new URL(standIns.url).host,
-  OPENAI_BASE_URL: standIns.url,
-  OPENAI_MODEL: 'stand-in',
-};
+const chosen = workloads(standIns.url).filter(({ code }) => list(options.only).includes(code));
 const nodeOptions = options.profile ? ['--cpu-prof', `--cpu-prof-dir=${options.profile}`] : [];
-await withInstallation({ env, nodeOptions }, async ({ call, sql }) => {
-  console.log(`${concurrency} runs at once`);
-  const chosen = workloads(standIns.url).filter(({ code }) => (options.only ?? code) === code);
-  console.table(await measure(call, sql, chosen));
-});
-await standIns.stop();
+await withInstallation({ env: standInSettings(standIns), nodeOptions, on: options.on }, async (installation) => {
+  const { call, sql, server } = installation;
+  for (const workload of chosen) await define(call, workload);
+  const ours = (workload, shape) => load(() => runOn(call, workload), workload, shape);
+  const contenders = [{ name: 'runledger', pid: server.child.pid, sql, load: ours }];
+  try {
+    for (const name of others) contenders.push(await startContender(name, installation, standIns.url));
+    for (const workload of chosen) {
+      for (const contender of contenders) await contender.load(workload, { concurrency: 64, seconds: Number(options.seconds) });
+      for (const concurrency of list(options.concurrency)) await compare(contenders, workload, Number(concurrency));
+    }
+  } finally {
+    for (const contender of contenders) await contender.stop?.();
+  }
+}).finally(() => standIns.stop());
