@@ -5,7 +5,13 @@ import { promisify } from 'node:util';
 /** Of the whole machine, so that the database, the stand-ins and the load count too. */
 export const busyMs = () => cpus().reduce((sum, { times }) => sum + times.user + times.nice + times.sys + times.irq, 0);
 
-export async function residentMegabytes(pid) {
+export async function timed(work) {
+  const began = performance.now();
+  await work();
+  return performance.now() - began;
+}
+
+async function residentMegabytes(pid) {
   const { stdout } = await promisify(execFile)('ps', ['-o', 'rss=', '-p', String(pid)]);
   return (Number(stdout) * 1024) / 1e6;
 }
@@ -20,6 +26,8 @@ export async function withPeakMemory(pid, work) {
 
 /** All of a database's tables and indexes, with no vacuum beyond the automatic one. */
 export async function storedBytes(sql) {
-  const { rows } = await sql.query(`SELECT sum(pg_total_relation_size(relid))::float8 AS bytes FROM pg_stat_user_tables`);
+  const { rows } = await sql.query(
+    `SELECT sum(pg_total_relation_size(relid))::float8 AS bytes FROM pg_stat_user_tables`,
+  );
   return rows[0].bytes;
 }

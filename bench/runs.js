@@ -97,7 +97,8 @@ await withInstallation({ env: standInSettings(standIns), nodeOptions, on: option
   try {
     for (const name of others) contenders.push(await startContender(name, installation, standIns.url));
     for (const workload of chosen) {
-      for (const contender of contenders) await contender.load(workload, { concurrency: 64, seconds: Number(options.seconds) });
+      for (const contender of contenders)
+        await contender.load(workload, { concurrency: 64, seconds: Number(options.seconds) });
       for (const concurrency of list(options.concurrency)) await compare(contenders, workload, Number(concurrency));
     }
   } finally {

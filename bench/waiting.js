@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { quantile, withInstallation } from './installation.js';
+import { timed } from './meters.js';
 
 const [WARM_UP, RUNS] = [2000, 10_000];
 /** Longer than a worker remembers a run that has just come to rest. */
@@ -36,12 +37,6 @@ const workflow = {
     { from: 'review', to: 'end' },
   ],
 };
-
-async function timed(work) {
-  const began = performance.now();
-  await work();
-  return performance.now() - began;
-}
 
 await withInstallation({ nodeOptions }, async ({ call, server }) => {
   async function report(waiting) {

@@ -31,7 +31,14 @@ async function complete(target, content) {
  */
 export function workloads(target) {
   const all = [
-    { code: 'states', title: 'Ten steps with no effect', steps: 10, node: { type: 'state' }, input: 'go', output: 'go' },
+    {
+      code: 'states',
+      title: 'Ten steps with no effect',
+      steps: 10,
+      node: { type: 'state' },
+      input: 'go',
+      output: 'go',
+    },
     {
       code: 'http',
       title: 'Ten HTTP calls',

@@ -11,7 +11,13 @@ export async function start(url, workloads, poolSize) {
     };
     workflows.set(code, DBOS.registerWorkflow(workflow, { name: code }));
   }
-  DBOS.setConfig({ name: 'bench', systemDatabaseUrl: url, systemDatabasePoolSize: poolSize, runAdminServer: false, logLevel: 'warn' });
+  DBOS.setConfig({
+    name: 'bench',
+    systemDatabaseUrl: url,
+    systemDatabasePoolSize: poolSize,
+    runAdminServer: false,
+    logLevel: 'warn',
+  });
   await DBOS.launch();
   return ({ code, input }) => workflows.get(code)(input);
 }

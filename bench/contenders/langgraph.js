@@ -11,7 +11,8 @@ export async function start(url, workloads, poolSize) {
   for (const { code, steps, effect } of workloads) {
     const graph = new StateGraph(Annotation.Root({ text: Annotation() }));
     const names = Array.from({ length: steps }, (_, index) => `step${index + 1}`);
-    for (const name of names) graph.addNode(name, effect ? async ({ text }) => ({ text: await effect(text) }) : () => ({}));
+    for (const name of names)
+      graph.addNode(name, effect ? async ({ text }) => ({ text: await effect(text) }) : () => ({}));
     [START, ...names].forEach((name, index) => graph.addEdge(name, names[index] ?? END));
     graphs.set(code, graph.compile({ checkpointer }));
   }

@@ -7,7 +7,13 @@ const { start } = await import(`./${name}.js`);
 const run = await start(url, all, Number(poolSize));
 
 process.on('message', async ({ code, shape }) => {
-  process.send(await load(run, all.find((workload) => workload.code === code), shape));
+  process.send(
+    await load(
+      run,
+      all.find((workload) => workload.code === code),
+      shape,
+    ),
+  );
 });
 process.on('disconnect', () => process.exit());
 process.send('ready');
