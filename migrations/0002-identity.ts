@@ -1,5 +1,5 @@
 import { SqlMigration } from './sql-migration.js';
-import { contextSchema, spanningFunction, tenantTable } from './tenancy.js';
+import { contextSchema, plannedOnce, spanningFunction, tenantTable } from './tenancy.js';
 
 export class Identity1798156800002 extends SqlMigration {
   protected readonly sql = `
@@ -91,6 +91,7 @@ export class Identity1798156800002 extends SqlMigration {
         WHERE k.digest = ANY (digests);
       END`,
     )}
+    ${plannedOnce('identity.key_holders')}
 
     ${spanningFunction(
       'identity.tenants_by_id',

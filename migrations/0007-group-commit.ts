@@ -1,49 +1,52 @@
 import { SqlMigration } from './sql-migration.js';
-import { spanningFunction } from './tenancy.js';
+import { plannedOnce, spanningFunction } from './tenancy.js';
+
+const lines = (text: string): string => `unnest(string_to_array(${text}, chr(10), ''))`;
 
 /** Appends to many runs in one commit. Each entry is taken or refused whole, and the answer says which. */
 export class GroupCommit1798156800007 extends SqlMigration {
-  protected readonly sql = spanningFunction(
-    'execution.append',
-    `(entries json, entry_of int[], formats smallint[], seqs int[], types text[], times bigint[], actors text[],
-      nodes text[], steps int[], facts_of text[], digests text[], salts uuid[], payloads text[], hashes text[])
-     RETURNS TABLE (taken boolean[])`,
-    `DECLARE
+  protected readonly sql =
+    spanningFunction(
+      'execution.append',
+      `(entries text, header_format smallint, entry_of int[], seqs int[], steps int[], actors text[], nodes text[], types text,
+      facts_of text, digests text, salts text, payloads text, hashes text, entry_of_message int[], messages text)
+     RETURNS TABLE (refused json, stamps json)`,
+      `DECLARE
       e record;
       accepted boolean[] := '{}';
       tenants uuid[] := '{}';
       runs uuid[] := '{}';
-      messages text[] := '{}';
+      times timestamptz[] := '{}';
       turns json[] := '{}';
       spendings json[] := '{}';
       ok boolean;
     BEGIN
       -- Tenants with a quota of runs at once start them one commit at a time. In order, so that no two commits deadlock.
-      IF strpos(entries::text, '"mostRuns"') > 0 THEN
+      IF strpos(entries, '"mostRuns"') > 0 THEN
         PERFORM pg_advisory_xact_lock(hashtextextended('runs ' || tenant, 0)) FROM (
-          SELECT DISTINCT tenant FROM json_to_recordset(entries) AS x (tenant uuid, "mostRuns" int)
+          SELECT DISTINCT tenant FROM json_to_recordset(entries::json) AS x (tenant uuid, "mostRuns" int)
           WHERE "mostRuns" IS NOT NULL ORDER BY tenant
         ) bounded;
       END IF;
-      FOR e IN SELECT * FROM json_to_recordset(entries) AS x (
+      FOR e IN SELECT * FROM json_to_recordset(entries::json) AS x (
         tenant uuid, run uuid, worker uuid, epoch int, "seqBefore" int, seq int, hash text, status text, next text,
-        progressed boolean, "inputTokens" float8, "outputTokens" float8, "endedAt" timestamptz, "parentOffset" int,
+        progressed boolean, "inputTokens" float8, "outputTokens" float8, at timestamptz, ended boolean, "parentOffset" int,
         revision int, agent text, workflow text, version int, "userId" uuid, "userCode" text, parent uuid, labels text,
-        "labelKeys" text[], "startKey" text, "sealedToken" text, consumed text[], signals json, messages text,
+        "labelKeys" text[], "startKey" text, "sealedToken" text, consumed text[], signals json,
         tasks json, notices json, mails int[], "hubCalls" json, turn json, origin uuid, retries boolean, marks text[],
         "mostRuns" int, spendings json, trace text
       ) LOOP
         IF e."seqBefore" > 0 THEN
           -- The fence: head, epoch and owner. IS NOT DISTINCT keeps the planner off the index of owners.
           UPDATE execution.runs SET
-            head_seq = e.seq, head_hash = decode(e.hash, 'hex'), status = e.status, ended_at = e."endedAt",
+            head_seq = e.seq, head_hash = decode(e.hash, 'hex'), status = e.status, ended_at = CASE WHEN e.ended THEN e.at END,
             input_tokens = e."inputTokens", output_tokens = e."outputTokens",
             owner = CASE WHEN e.next = 'drive' THEN e.worker END, queued_at = CASE WHEN e.next = 'queue' THEN now() END,
             crashes = CASE WHEN e.progressed THEN 0 ELSE crashes END
           WHERE tenant = e.tenant AND id = e.run
             AND head_seq = e."seqBefore" AND epoch = e.epoch AND owner IS NOT DISTINCT FROM e.worker;
           ok := FOUND;
-          IF ok AND e."endedAt" IS NOT NULL THEN
+          IF ok AND e.ended THEN
             DELETE FROM execution.site_tokens WHERE tenant = e.tenant AND run = e.run;
           END IF;
         ELSIF e."mostRuns" IS NOT NULL AND e."mostRuns" <= (SELECT count(*) FROM (
@@ -63,14 +66,14 @@ export class GroupCommit1798156800007 extends SqlMigration {
           ) VALUES (
             e.tenant, e.run, e.seq, decode(e.hash, 'hex'), CASE WHEN e.next = 'drive' THEN e.worker END,
             CASE WHEN e.next = 'queue' THEN now() END, e.revision, e.status, e.agent, e.workflow, e.version,
-            e."userId", e."userCode", e.parent, e.labels, e."inputTokens", e."outputTokens", e."endedAt", e."startKey",
-            e.origin, e.retries IS TRUE, e.trace
+            e."userId", e."userCode", e.parent, e.labels, e."inputTokens", e."outputTokens", CASE WHEN e.ended THEN e.at END,
+            e."startKey", e.origin, e.retries IS TRUE, e.trace
           ) ON CONFLICT DO NOTHING;
           ok := FOUND;
           IF ok AND e."labelKeys" IS NOT NULL THEN
             INSERT INTO execution.run_labels SELECT e.tenant, unnest(e."labelKeys"), e.run;
           END IF;
-          IF ok AND e."sealedToken" IS NOT NULL AND e."endedAt" IS NULL THEN
+          IF ok AND e."sealedToken" IS NOT NULL AND e.ended IS NULL THEN
             INSERT INTO execution.site_tokens VALUES (e.tenant, e.run, e."sealedToken");
           END IF;
         ELSE
@@ -80,6 +83,7 @@ export class GroupCommit1798156800007 extends SqlMigration {
         accepted := accepted || ok;
         tenants := tenants || e.tenant;
         runs := runs || e.run;
+        times := times || e.at;
         CONTINUE WHEN NOT ok;
         IF e.consumed IS NOT NULL THEN
           DELETE FROM execution.signals WHERE tenant = e.tenant AND run = e.run AND key = ANY (e.consumed);
@@ -103,20 +107,29 @@ export class GroupCommit1798156800007 extends SqlMigration {
           turns := turns || json_build_object('tenant', e.tenant, 'run', e.run, 'turn', e.turn);
         END IF;
         IF e.spendings IS NOT NULL THEN spendings := spendings || e.spendings; END IF;
-        IF e.messages IS NOT NULL THEN messages := messages || e.messages; END IF;
       END LOOP;
 
       INSERT INTO execution.events (tenant, run, at, seq, step, format, type, actor, node, facts, hash, digest, salt, payload)
-      SELECT tenants[n], runs[n], timestamptz 'epoch' + ms * interval '1 millisecond', seq, step, format, type, actor, node,
-        facts, decode(hash, 'hex'), decode(digest, 'hex'), salt, payload
-      FROM unnest(entry_of, formats, seqs, types, times, actors, nodes, steps, facts_of, digests, salts, payloads, hashes)
-        AS u (n, format, seq, type, ms, actor, node, step, facts, digest, salt, payload, hash)
-      WHERE accepted[n];
+      SELECT tenants[n], runs[n], times[n], seq, step, header_format, type, actor, node,
+        facts, decode(hash, 'hex'), decode(digest, 'hex'), salt::uuid, payload
+      -- In the select list they go in step, with no table in between for each.
+      FROM (
+        SELECT unnest(entry_of) AS n, unnest(seqs) AS seq, unnest(steps) AS step, unnest(actors) AS actor, unnest(nodes) AS node,
+          ${lines('types')} AS type, ${lines('facts_of')} AS facts, ${lines('digests')} AS digest,
+          ${lines('salts')} AS salt, ${lines('payloads')} AS payload, ${lines('hashes')} AS hash
+      ) sent WHERE accepted[n];
 
       IF cardinality(turns) > 0 THEN PERFORM execution.move_turns(turns); END IF;
-      IF cardinality(messages) > 0 THEN PERFORM platform.enqueue(array_to_string(messages, chr(10))); END IF;
+      IF messages <> '' AND false = ANY (accepted) THEN
+        messages := array_to_string(ARRAY(
+          SELECT line FROM (SELECT unnest(entry_of_message) AS n, ${lines('messages')} AS line) sent WHERE accepted[n]
+        ), chr(10));
+      END IF;
+      IF messages <> '' THEN PERFORM platform.enqueue(messages); END IF;
       IF cardinality(spendings) > 0 THEN PERFORM execution.add_usage(spendings); END IF;
-      RETURN QUERY SELECT accepted;
+      refused := to_json(array_positions(accepted, false));
+      stamps := (SELECT json_object_agg(tenant, stamp) FROM platform.stamps WHERE tenant = ANY (tenants));
+      RETURN NEXT;
     END`,
-  );
+    ) + plannedOnce('execution.append');
 }

@@ -1,5 +1,5 @@
 import { SqlMigration } from './sql-migration.js';
-import { spanningFunction, tenantTable } from './tenancy.js';
+import { plannedOnce, spanningFunction, tenantTable } from './tenancy.js';
 
 /** Notes what each statement adds to or takes from a table. `size` is that of one row. */
 function metered(table: string, size: string): string {
@@ -79,17 +79,17 @@ export class Quotas1798156800023 extends SqlMigration {
     )}
     ALTER FUNCTION platform.suspended_tenants STABLE;
 
-    -- Also takes each tenant's requests from its bucket, as far as that goes.
+    -- Also takes each tenant's requests from its bucket, as far as that goes, and gives its stamp.
     ${spanningFunction(
       'platform.take_standings',
       `(tenants uuid[], requests int[]) RETURNS TABLE (
         id uuid, suspended boolean, "requestsPerMinute" int, "concurrentRuns" int, "storageBytes" float8, tokens float8,
-        "tokenPeriod" text, "storedBytes" float8, granted int
+        "tokenPeriod" text, "storedBytes" float8, granted int, stamp text
       )`,
       `DECLARE s record; available float8;
       BEGIN
-        FOR s IN SELECT * FROM platform.standings WHERE tenant = ANY (tenants) ORDER BY tenant LOOP
-          granted := requests[array_position(tenants, s.tenant)];
+        FOR id, granted IN SELECT * FROM unnest(tenants, requests) ORDER BY 1 LOOP
+          SELECT * INTO s FROM platform.standings WHERE tenant = id;
           IF s.requests_per_minute IS NOT NULL AND granted > 0 THEN
             INSERT INTO platform.request_buckets AS b VALUES (s.tenant, s.requests_per_minute, clock_timestamp())
             ON CONFLICT (tenant) DO UPDATE SET at = clock_timestamp(), level = least(
@@ -98,12 +98,14 @@ export class Quotas1798156800023 extends SqlMigration {
             granted := least(granted, greatest(floor(available), 0));
             UPDATE platform.request_buckets SET level = available - granted WHERE tenant = s.tenant;
           END IF;
-          RETURN QUERY SELECT s.tenant, s.suspended, s.requests_per_minute, s.concurrent_runs, s.storage_bytes, s.tokens,
-            s.token_period, (SELECT sum(bytes)::float8 FROM platform.storage WHERE tenant = s.tenant AND s.storage_bytes IS NOT NULL),
-            granted;
+          RETURN QUERY SELECT id, s.suspended IS TRUE, s.requests_per_minute, s.concurrent_runs, s.storage_bytes, s.tokens,
+            coalesce(s.token_period, 'month'),
+            (SELECT sum(bytes)::float8 FROM platform.storage WHERE tenant = id AND s.storage_bytes IS NOT NULL),
+            granted, (SELECT stamp FROM platform.stamps WHERE tenant = id);
         END LOOP;
       END`,
     )}
+    ${plannedOnce('platform.take_standings')}
 
     -- Calls to models, by the day (UTC) of their answers. "agent" is the workflow's code.
     CREATE TABLE execution.usage (

@@ -26,6 +26,7 @@ import { Triggers1798156800026 } from './0026-triggers.js';
 import { Monitoring1798156800027 } from './0027-monitoring.js';
 import { Hosts1798156800028 } from './0028-hosts.js';
 import { Designer1798156800029 } from './0029-designer.js';
+import { Stamps1798156800030 } from './0030-stamps.js';
 
 export { ENABLE_VECTORS } from './0013-vectors.js';
 
@@ -58,4 +59,5 @@ export const MIGRATIONS = [
   Monitoring1798156800027,
   Hosts1798156800028,
   Designer1798156800029,
+  Stamps1798156800030,
 ];

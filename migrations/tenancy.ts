@@ -25,6 +25,11 @@ export function spanningFunction(name: string, signature: string, body: string):
     GRANT EXECUTE ON FUNCTION ${name} TO runledger_app;`;
 }
 
+/** For a function that every run calls. PostgreSQL would plan it anew for each short array, which costs more than running it. */
+export function plannedOnce(name: string): string {
+  return `ALTER FUNCTION ${name} SET plan_cache_mode = force_generic_plan;`;
+}
+
 export function contextSchema(name: string): string {
   return `CREATE SCHEMA IF NOT EXISTS ${name}; GRANT USAGE ON SCHEMA ${name} TO runledger_app;`;
 }

@@ -1,4 +1,5 @@
 import type { Cause } from './cause.js';
+import type { Stamp } from './stamp.js';
 
 export interface User {
   id: string;
@@ -28,6 +29,8 @@ export interface Caller extends Scope {
   session?: { id: string; csrfToken: string; expiresAt: Date };
   /** Set when a run made the request. */
   cause?: Cause;
+  /** As the request found it. It is gone once the request has carried out a command. */
+  stamp?: Stamp | undefined;
 }
 
 export interface Operator {

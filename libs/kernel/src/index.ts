@@ -11,6 +11,7 @@ export * from './operation.js';
 export * from './page.js';
 export * from './permissions.js';
 export * from './places.js';
+export * from './stamp.js';
 export * from './text.js';
 export * from './cause.js';
 export * from './quotas.js';

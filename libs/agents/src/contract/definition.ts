@@ -1,4 +1,4 @@
-import { defineQuestion } from '#kernel';
+import { defineQuestion, type Stamped } from '#kernel';
 
 export interface AgentDefinition {
   code: string;
@@ -12,6 +12,4 @@ export interface AgentDefinition {
 }
 
 /** The agent as it is now; undefined when it is unknown or deleted. */
-export const currentAgent = defineQuestion<{ tenant: string; code: string }, AgentDefinition | undefined>(
-  'currentAgent',
-);
+export const currentAgent = defineQuestion<Stamped & { code: string }, AgentDefinition | undefined>('currentAgent');

@@ -11,6 +11,7 @@ import {
   type InputOf,
   type Page,
   type PageRequest,
+  type Stamped,
 } from '#kernel';
 import { Answers, Database, Handles, Ledger } from '#platform';
 import {
@@ -90,11 +91,11 @@ export class AgentHandlers {
 
   /** Every run asks this, so it goes without the ORM. */
   @Answers(currentAgent)
-  current({ tenant, code }: { tenant: string; code: string }): Promise<AgentDefinition | undefined> {
+  current({ tenant, stamp, code }: Stamped & { code: string }): Promise<AgentDefinition | undefined> {
     const shipped = builtIn(code);
     if (shipped) return Promise.resolve(builtInAgent(shipped));
     type Row = Omit<AgentDefinition, 'inputVariables' | 'outputVariable'> & { input: string; output: string };
-    return this.db.sharedRead(tenant, `agent ${code}`, async (tx) => {
+    return this.db.stampedRead({ tenant, stamp }, `agent ${code}`, async (tx) => {
       const [row] = await tx.query<Row>(
         `SELECT code, version, input_variables AS input, output_variable AS output, data_sources AS "dataSources",
                 roles, active

@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { NIL } from 'uuid';
+import type { Stamp } from '#kernel';
 import {
   Batcher,
   CatchUp,
@@ -13,6 +14,7 @@ import {
   Transport,
 } from '#platform';
 import { RUN_REQUESTED } from '../contract/index.js';
+import { AppendCall, type AppendAnswer } from './append-call.js';
 import type { Commit } from './commit.js';
 import { RunMetrics } from './monitoring/run-metrics.js';
 import { streamOf } from './run-ids.js';
@@ -22,13 +24,19 @@ const BATCH_EVENTS = 4000;
 const BATCH_BYTES = 8 * 1024 * 1024;
 const LONGEST_PAUSE_MS = 1000;
 
-/** `refused`: someone else owns the run, or its idempotency key is taken. `superseded`: stored, and since then taken over. */
-export type Appended = 'stored' | 'superseded' | 'refused';
+export interface Appended {
+  /** `refused`: someone else owns the run, or its idempotency key is taken. `superseded`: stored, and since then taken over. */
+  fate: 'stored' | 'superseded' | 'refused';
+  /** The tenant's, as the commit found it. */
+  stamp?: Stamp | undefined;
+}
+
+const REFUSED: Appended = { fate: 'refused' };
 
 /** Gives the events of concurrent runs one commit. */
 @Injectable()
 export class Appender {
-  private readonly batches = new Batcher<Commit, boolean>((commits) => this.appendEach(commits), {
+  private readonly batches = new Batcher<Commit, Appended>((commits) => this.appendEach(commits), {
     weigh: ({ events, bytes }) => events.length / BATCH_EVENTS + bytes / BATCH_BYTES,
   });
 
@@ -52,9 +60,9 @@ export class Appender {
   async append(commit: Commit, patient: () => boolean): Promise<Appended> {
     for (let tries = 0; ; tries++) {
       try {
-        if (await this.batches.add(commit)) return 'stored';
+        const appended = await this.batches.add(commit);
         // An earlier try may have committed although its acknowledgement was lost.
-        return tries === 0 ? 'refused' : await this.fateOf(commit);
+        return appended === REFUSED && tries > 0 ? { fate: await this.fateOf(commit) } : appended;
       } catch (error) {
         if (!refusesForNow(error) || !patient()) throw error;
         await delay(Math.min(50 * 2 ** tries, LONGEST_PAUSE_MS));
@@ -62,7 +70,7 @@ export class Appender {
     }
   }
 
-  private fateOf({ after, entry }: Commit): Promise<Appended> {
+  private fateOf({ after, entry }: Commit): Promise<Appended['fate']> {
     return this.db.inTenant({ tenant: after.tenant }, async (tx) => {
       const [last] = await readEvents(tx, after.id, after.head.seq - 1, after.head.seq);
       if (last?.hash !== after.head.hash) return 'refused';
@@ -71,64 +79,50 @@ export class Appender {
     });
   }
 
-  private async appendEach(commits: Commit[]): Promise<(boolean | Promise<boolean>)[]> {
+  private async appendEach(commits: Commit[]): Promise<(Appended | Promise<Appended>)[]> {
     try {
       return await this.appendTogether(commits);
     } catch (error) {
       if (commits.length === 1 || isUnavailable(error)) throw error;
       // The database rejects something in one of them. Apart, that one alone fails.
-      return commits.map(async (commit) => (await this.appendTogether([commit]))[0] ?? false);
+      return commits.map(async (commit) => (await this.appendTogether([commit]))[0] ?? REFUSED);
     }
   }
 
-  private async appendTogether(commits: Commit[]): Promise<boolean[]> {
-    const entries: object[] = [];
-    const rows: unknown[][] = [];
-    const add = ({ entry, events, mails, at, after }: Commit, parentOffset?: number): number => {
-      const ids = after.trace && idFields({ traceparent: after.trace.traceparent });
-      const messages = events
-        .filter(({ type }) => this.transport.carries(type))
-        .map((event) => outboxLine('runs', event.type, event, ids));
-      const last = events.at(-1);
-      if (last && entry.next === 'queue' && this.transport.carries(RUN_REQUESTED))
-        messages.push(outboxLine('run-requests', RUN_REQUESTED, last, ids));
-      const n = entries.push({
-        ...entry,
-        parentOffset,
-        mails: mails.length > 0 && this.settings.env.SMTP_URL ? mails : undefined,
-        messages: messages.join('\n') || undefined,
-      });
-      for (const e of events) {
-        rows.push([
-          n,
-          e.format,
-          e.seq,
-          e.type,
-          at,
-          e.actor,
-          e.node,
-          e.step,
-          e.facts,
-          e.digest,
-          e.salt,
-          e.payload,
-          e.hash,
-        ]);
-      }
-      return n - 1;
+  private async appendTogether(commits: Commit[]): Promise<Appended[]> {
+    const call = new AppendCall();
+    const add = (commit: Commit, parentOffset?: number): number => {
+      const { entry, events } = commit;
+      const mails = commit.mails.length > 0 && this.settings.env.SMTP_URL ? commit.mails : undefined;
+      return call.add(
+        mails || parentOffset ? { ...entry, parentOffset, mails } : entry,
+        events,
+        this.messagesOf(commit),
+      );
     };
     const places = commits.map((commit) => {
       const place = add(commit);
       commit.children.forEach((child, index) => add(child, index + 1));
       return place;
     });
-    const columns = Array.from({ length: 13 }, (_, column) => rows.map((row) => row[column]));
-    const timed = this.metrics.commits.startTimer();
-    const [answer] = await this.db.call<{ taken: boolean[] }>('execution.append', [
-      JSON.stringify(entries),
-      ...columns,
-    ]);
-    timed();
-    return places.map((place) => answer?.taken[place] ?? false);
+    const askedAt = performance.now();
+    const [answer] = await this.db.call<AppendAnswer>('execution.append', call.arguments);
+    this.metrics.commits.observe((performance.now() - askedAt) / 1000);
+    return commits.map(({ after }, index) => {
+      if (!answer || answer.refused.includes(places[index] ?? 0)) return REFUSED;
+      const value = answer.stamps?.[after.tenant];
+      return { fate: 'stored', stamp: value === undefined ? undefined : { value, askedAt } };
+    });
+  }
+
+  private messagesOf({ entry, events, after: { trace } }: Commit): string[] {
+    const ids = trace && idFields({ traceparent: trace.traceparent });
+    const messages = events
+      .filter(({ type }) => this.transport.carries(type))
+      .map((event) => outboxLine('runs', event.type, event, ids));
+    const last = events.at(-1);
+    if (last && entry.next === 'queue' && this.transport.carries(RUN_REQUESTED))
+      messages.push(outboxLine('run-requests', RUN_REQUESTED, last, ids));
+    return messages;
   }
 }

@@ -9,6 +9,7 @@ import { noticeEntries, taskChanges } from '../domain/people/inboxes.js';
 import { dayOf, spendingOf } from '../domain/spending.js';
 import { statusOf, type RunState } from '../domain/state.js';
 import type { RunTrace } from './monitoring/run-trace.js';
+import type { UsageEntry } from './quotas/usage-rows.js';
 import { streamOf } from './run-ids.js';
 import { marksOf } from './run-marks.js';
 import { indexKey, sizeOf } from './run-rows.js';
@@ -109,6 +110,16 @@ function signalChanges(id: string, before: RunState, after: RunState): { added: 
   return { added: lacking(current, old), dropped: lacking(old, current).flatMap(({ key, run }) => (run ? [] : [key])) };
 }
 
+function spendingsIn(events: readonly RunEvent[], tenant: string, start: RunStarted, now: number): UsageEntry[] {
+  const entries: UsageEntry[] = [];
+  for (const { facts } of events) {
+    const spent = spendingOf(facts);
+    if (spent)
+      entries.push(Object.assign(spent, { tenant, day: dayOf(now), agent: start.facts.workflow, userId: start.actor }));
+  }
+  return entries;
+}
+
 const orNothing = <T>(list: T[]): T[] | undefined => (list.length > 0 ? list : undefined);
 
 /** Seals a change onto a run's chain. The first commit of a run also holds its RunStarted. */
@@ -133,25 +144,23 @@ export function prepareCommit(before: Position, change: Change): Commit {
 
   const { added, dropped } = signalChanges(id, stored, state);
   const notices = noticeEntries(news, head.seq);
-  const payer = (): object => ({
-    tenant,
-    day: dayOf(now),
-    agent: state.start.facts.workflow,
-    userId: state.start.actor,
-  });
+  // With no spread, which is slow enough here to show in a profile.
   const entry = {
     tenant,
     run: id,
     worker,
     epoch,
     seqBefore: before.head.seq,
-    ...head,
+    seq: head.seq,
+    hash: head.hash,
+    at,
     status: statusOf(state),
     next,
     progressed,
-    ...state.usage,
-    endedAt: state.ended && at,
-    consumed: orNothing([...(change.consumed ?? []), ...dropped]),
+    inputTokens: state.usage.inputTokens ?? undefined,
+    outputTokens: state.usage.outputTokens ?? undefined,
+    ended: state.ended && true,
+    consumed: orNothing(dropped.concat(change.consumed ?? [])),
     signals: orNothing(
       added.map(({ run = id, key, delayMs, input }) => ({ run, key, delayMs, input: JSON.stringify(input) })),
     ),
@@ -160,14 +169,12 @@ export function prepareCommit(before: Position, change: Change): Commit {
     notices: orNothing(notices.map((notice) => ({ ...notice, at }))),
     hubCalls: orNothing(hubCallChanges(stored, state)),
     turn: turnChange(isNew ? undefined : before.state, state),
-    spendings: orNothing(
-      news.flatMap(({ facts }) => spendingOf(facts) ?? []).map((spent) => ({ ...spent, ...payer() })),
-    ),
+    spendings: orNothing(spendingsIn(news, tenant, state.start, now)),
     sealedToken: before.sealedToken,
     mostRuns: before.mostRuns,
     trace: isNew ? trace?.stored : undefined,
-    ...(isNew && creation(state.start)),
   };
+  if (isNew) Object.assign(entry, creation(state.start));
   const after = { tenant, id, epoch, head, state, bytes: before.bytes + bytes, trace };
   return {
     entry,

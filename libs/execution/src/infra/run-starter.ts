@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { currentAgent, type AgentDefinition } from '#contract/agents';
 import { connectedHub, connectedSite, findPeople, personNamed, sealSiteToken } from '#contract/identity';
 import { OUTPUT_VARIABLE, workflowAccess } from '#contract/workflows';
-import { invalid, notFound, RunledgerError, type Cause, type JsonObject, type User } from '#kernel';
+import { invalid, notFound, RunledgerError, type Cause, type JsonObject, type User, type Stamped } from '#kernel';
 import { Clock, Database, Questions } from '#platform';
 import { isTest, messageVariableOf } from '../contract/index.js';
 import { requireFittingInput, requireOpen, requireTestable } from '../domain/admission.js';
@@ -14,8 +14,7 @@ import { Plans, type StoredPlan } from './plans.js';
 import { QuotaGuard } from './quotas/quota-guard.js';
 import { newRunId } from './run-ids.js';
 
-export interface StartRequest {
-  tenant: string;
+export interface StartRequest extends Stamped {
   user: User;
   kind: 'agent' | 'workflow';
   code: string;
@@ -56,12 +55,12 @@ export class RunStarter {
 
   /** What the user may start under this code. */
   async open(
-    { tenant, user, kind, code }: Pick<StartRequest, 'tenant' | 'user' | 'kind' | 'code'>,
+    { tenant, stamp, user, kind, code }: Pick<StartRequest, 'tenant' | 'stamp' | 'user' | 'kind' | 'code'>,
     asTest = false,
   ): Promise<Startable> {
     const [agent, workflow] = await Promise.all([
-      this.questions.ask(currentAgent, { tenant, code }),
-      this.questions.ask(workflowAccess, { tenant, code }),
+      this.questions.ask(currentAgent, { tenant, stamp, code }),
+      this.questions.ask(workflowAccess, { tenant, stamp, code }),
     ]);
     if (!agent && (kind === 'agent' || !(workflow || asTest))) throw notFound(kind, code);
     if (asTest) requireTestable(user, code, agent);

@@ -1,7 +1,6 @@
-import { defineQuestion } from '#kernel';
+import { defineQuestion, type Stamped } from '#kernel';
 
-export interface CallTokenRequest {
-  tenant: string;
+export interface CallTokenRequest extends Stamped {
   user: string;
   /** The origin that the call goes to; for a hub, the URI of the tenant there. */
   audience: string;

@@ -10,6 +10,7 @@ import {
   PageRequest,
   pageSchema,
   Timestamp,
+  type Stamped,
 } from '#kernel';
 import { BaseUrl } from './site.js';
 
@@ -96,7 +97,7 @@ export const deleteModelProvider = defineOperation({
 
 /** With `hasKey` and no `apiKey`, the key was lost. */
 export type RevealedProvider = ModelProvider & { apiKey: string | undefined };
-export const revealProvider = defineQuestion<{ tenant: string; code: string }, RevealedProvider | undefined>(
+export const revealProvider = defineQuestion<Stamped & { code: string }, RevealedProvider | undefined>(
   'revealProvider',
 );
 /** The first by code that names an image model. */

@@ -10,7 +10,9 @@ function without(text: string, secret: string): string {
 
 /** Takes credentials out of what the far side sent back, in the forms in which servers echo them. */
 export function redacted(text: string, secrets: readonly string[]): string {
-  const forms = secrets.filter(Boolean).flatMap((secret) => {
+  // No form is shorter than the secret.
+  const mayBeIn = (secret: string): boolean => secret !== '' && secret.length <= text.length;
+  const forms = secrets.filter(mayBeIn).flatMap((secret) => {
     const inJson = JSON.stringify(secret).slice(1, -1);
     const inUrl = encodeURIComponent(secret);
     return [

@@ -11,6 +11,7 @@ import {
   pageSchema,
   Timestamp,
   type Caller,
+  type Stamped,
 } from '#kernel';
 
 /** Headers that frame the request, or that the engine sets. */
@@ -80,9 +81,7 @@ export const deleteSecret = defineOperation({
 });
 
 export type RevealedSecret = z.infer<typeof Binding> & { value: string };
-export const revealSecret = defineQuestion<{ tenant: string; code: string }, RevealedSecret | undefined>(
-  'revealSecret',
-);
+export const revealSecret = defineQuestion<Stamped & { code: string }, RevealedSecret | undefined>('revealSecret');
 
 /** A bearer token that a workflow's file held, and the origin that it is for. */
 export type InlineToken = Record<'origin' | 'value', string>;

@@ -117,7 +117,7 @@ export class Credentials {
   async tokenFor(request: CallTokenRequest): Promise<string | undefined> {
     const { tenant, user: id, formerCode: code } = request;
     const former = code === undefined ? undefined : { id, code, roles: [], identity: null };
-    const user = (await this.directory.byId(tenant, id)) ?? former;
+    const user = (await this.directory.byId(tenant, id, request.stamp)) ?? former;
     return user && this.signer.sign(request, user);
   }
 }

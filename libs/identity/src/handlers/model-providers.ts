@@ -9,6 +9,7 @@ import {
   type InputOf,
   type Page,
   type PageRequest,
+  type Stamped,
 } from '#kernel';
 import {
   Answers,
@@ -83,8 +84,10 @@ export class ModelProviderHandlers {
   }
 
   @Answers(revealProvider)
-  async reveal({ tenant, code }: { tenant: string; code: string }): Promise<RevealedProvider | undefined> {
-    const row = await this.db.sharedRead(tenant, `model provider ${code}`, (tx) => providers.find(tx, code));
+  async reveal({ tenant, stamp, code }: Stamped & { code: string }): Promise<RevealedProvider | undefined> {
+    const row = await this.db.stampedRead({ tenant, stamp }, `model provider ${code}`, (tx) =>
+      providers.find(tx, code),
+    );
     return row ? this.revealed(row) : undefined;
   }
 

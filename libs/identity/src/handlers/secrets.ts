@@ -7,6 +7,7 @@ import {
   type InputOf,
   type Page,
   type PageRequest,
+  type Stamped,
 } from '#kernel';
 import { Answers, CodedThings, Database, Handles, Ledger, pageByCode } from '#platform';
 import {
@@ -73,8 +74,8 @@ export class SecretHandlers {
   }
 
   @Answers(revealSecret)
-  async reveal({ tenant, code }: { tenant: string; code: string }): Promise<RevealedSecret | undefined> {
-    const row = await this.db.sharedRead(tenant, `secret ${code}`, (tx) => secrets.find(tx, code));
+  async reveal({ tenant, stamp, code }: Stamped & { code: string }): Promise<RevealedSecret | undefined> {
+    const row = await this.db.stampedRead({ tenant, stamp }, `secret ${code}`, (tx) => secrets.find(tx, code));
     // A rebuild leaves it empty when the value was lost.
     if (!row?.sealed) return undefined;
     const { origin, header, prefix } = row;

@@ -1,7 +1,7 @@
 import { hash, randomBytes } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { v7 as uuid } from 'uuid';
-import { notFound, RunledgerError } from '#kernel';
+import { notFound, RunledgerError, type Stamp } from '#kernel';
 import { Database, Ledger, type OpenStream, type Transaction } from '#platform';
 import { KeyIssued, UserDefined, UserDisabled, UserEnabled, type Identity, type KeyBounds } from '../contract/index.js';
 import { Keys, Users, type KeyRow, type UserRow } from './entities.js';
@@ -35,8 +35,8 @@ export class Directory {
   }
 
   /** Undefined for a disabled user too. */
-  byId(tenant: string, id: string): Promise<UserSummary | undefined> {
-    return this.db.sharedRead(tenant, `user ${id}`, async (tx) => {
+  byId(tenant: string, id: string, stamp?: Stamp): Promise<UserSummary | undefined> {
+    return this.db.stampedRead({ tenant, stamp }, `user ${id}`, async (tx) => {
       const [row] = await tx.query<Omit<UserSummary, 'identity'> & { identity: string | null }>(
         'SELECT id, code, roles, identity FROM identity.users WHERE tenant = $1 AND id = $2 AND NOT disabled',
         [tenant, id],

@@ -1,7 +1,8 @@
 import { Socket } from 'node:net';
+import { LRUCache } from 'lru-cache';
 import { DataSource, QueryFailedError, QueryRunnerAlreadyReleasedError, type EntitySchema } from 'typeorm';
 import { validate as isUuid } from 'uuid';
-import { messageOf, RunledgerError, type Scope } from '#kernel';
+import { messageOf, RunledgerError, type Scope, type Stamped } from '#kernel';
 import { Batcher } from '../concurrency/batcher.js';
 import type { Log } from '../log.js';
 import { StartupError } from '../settings/settings.js';
@@ -38,6 +39,8 @@ export function refusesForNow(error: unknown): boolean {
 }
 
 const STATEMENT_MS = 30_000;
+/** Whoever has waited longer since asking for a stamp, for a slow client or a busy process, reads afresh. */
+const STAMP_MS = 250;
 
 /** The server answers or times out within STATEMENT_MS, so a connection that is silent for longer is dead. */
 function watchedSocket(): Socket {
@@ -47,6 +50,7 @@ function watchedSocket(): Socket {
 
 export class Database {
   private readonly reads = new Map<string, Batcher<null, unknown>>();
+  private readonly stamped = new LRUCache<string, Promise<unknown>>({ max: 10_000, ttl: 10_000, ttlResolution: 100 });
 
   private constructor(
     private readonly source: DataSource,
@@ -114,6 +118,22 @@ export class Database {
       this.reads.set(name, readers);
     }
     return (await readers.add(null)) as T;
+  }
+
+  /**
+   * A shared read that is not made again while the tenant's stamp is the same. It misses no write that was acknowledged
+   * before the stamp was asked for. Only for tables that change the stamp.
+   */
+  stampedRead<T>({ tenant, stamp }: Stamped, key: string, read: (tx: Transaction) => Promise<T>): Promise<T> {
+    if (!stamp || performance.now() - stamp.askedAt > STAMP_MS) return this.sharedRead(tenant, key, read);
+    const name = `${tenant} ${stamp.value} ${key}`;
+    let result = this.stamped.get(name);
+    if (!result) {
+      result = this.sharedRead(tenant, key, read);
+      this.stamped.set(name, result);
+      result.catch(() => this.stamped.delete(name));
+    }
+    return result as Promise<T>;
   }
 
   /** Calls one of the fixed functions that span tenants. */

@@ -3,6 +3,7 @@ import type { EntitySchema, ObjectLiteral, QueryRunner, Repository } from 'typeo
 import type { Scope } from '#kernel';
 
 const current = new AsyncLocalStorage<{ open: boolean }>();
+let marks = 0;
 
 /** A transaction awaits only its own SQL: the embedded database has one connection, and locks must be short. */
 export function assertOutsideTransaction(what: string): void {
@@ -12,10 +13,13 @@ export function assertOutsideTransaction(what: string): void {
 export async function markedAsTransaction<T>(work: () => Promise<T>): Promise<T> {
   // A timer set inside inherits the mark, so the mark must be able to end.
   const mark = { open: true };
+  marks++;
   try {
     return await current.run(mark, work);
   } finally {
     mark.open = false;
+    // While it is enabled, Node 20 calls a hook for every promise in the process.
+    if (--marks === 0) current.disable();
   }
 }
 

@@ -70,7 +70,7 @@ export class Dispatcher {
       const principal = withVisit(await this.questions.ask(whoHolds, presented), visit);
       if (principal.kind === 'operator') return principal;
       if (visit) visit.tenant = principal.tenant;
-      await this.standings.admit(principal.tenant, counts);
+      principal.stamp = await this.standings.admit(principal.tenant, counts);
       principal.cause = causeIn(presented.headers[CAUSE_HEADER]);
       return principal;
     } catch (error) {
@@ -104,7 +104,10 @@ export class Dispatcher {
     if (storesFile && principal.kind === 'user') await this.standings.requireStorage(principal.tenant);
     const envelope = new (envelopeFor(operation))([principal, parseOrRefuse(operation.input, raw), gone]);
     if (operation.kind !== 'command') return { output: await this.queries.execute(envelope), inForce: true };
-    const output: unknown = await this.commands.execute(envelope);
+    // One request may hold several commands, and each must see what those before it wrote.
+    const output: unknown = await this.commands.execute(envelope).finally(() => {
+      if (principal.kind === 'user') principal.stamp = undefined;
+    });
     return { output, inForce: principal.kind === 'operator' || (await this.outbox.settled(principal)) };
   }
 

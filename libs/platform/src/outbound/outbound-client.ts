@@ -1,13 +1,13 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { errors, type Dispatcher } from 'undici';
-import { LIMITS, messageOf } from '#kernel';
+import { LIMITS, messageOf, type Stamped } from '#kernel';
 import { assertOutsideTransaction } from '../database/transaction.js';
 import type { NetworkSettings } from '../settings/network.js';
 import type { AllowedHost } from './address-guard.js';
 import { Guard } from './guard.js';
-import { withLastCheck, type LastCheck } from './last-check.js';
 import { OutboundError } from './outbound-error.js';
 import { Routes } from './routes.js';
+import { WireCall, type LastCheck } from './wire-call.js';
 
 /** Says why a tenant's own list keeps it from calling an address, if it does. */
 export type HostRule = (url: URL) => string | undefined;
@@ -58,6 +58,18 @@ function redirected(request: OutboundRequest, status: number, location: string):
   return { ...next, method: 'GET', headers, body: undefined };
 }
 
+function failureOf(error: Error, { origin }: URL): OutboundError {
+  if (error instanceof OutboundError) return error;
+  return error instanceof errors.ResponseExceededMaxSizeError
+    ? new OutboundError('response-too-large', `${origin} sent more than ${LIMITS.responseBytes} bytes`)
+    : new OutboundError('connection-failed', `The connection to ${origin} failed: ${messageOf(error)}`);
+}
+
+/** Holds the way to end the request that is under way. */
+interface Hop {
+  stop?: (reason: Error) => void;
+}
+
 /** The one door out: every request to an address that a tenant chose goes through here. */
 export class OutboundClient {
   /** Behind the same guard, for long answers that are read as they come. It follows no redirect, and its user bounds the time. */
@@ -65,88 +77,84 @@ export class OutboundClient {
   /** Like `forStreams`, but with no guard: for addresses that the operator chose, which are often private. */
   readonly forOperator: Dispatcher;
   private readonly agent: Dispatcher;
-  private hostRules: ((tenant: string) => Promise<HostRule>) | undefined;
+  private hostRules: ((of: Stamped) => Promise<HostRule>) | undefined;
 
   constructor(settings: NetworkSettings & { RUNLEDGER_ALLOWED_HOSTS: readonly AllowedHost[] }) {
     const routes = new Routes(settings);
     const guard = new Guard(settings.RUNLEDGER_ALLOWED_HOSTS, settings.RUNLEDGER_PROXY_RESOLVES);
-    this.agent = withLastCheck(routes.dispatcher(guard, LIMITS.responseBytes));
-    this.forStreams = withLastCheck(routes.dispatcher(guard, LIMITS.runBytes));
-    this.forOperator = withLastCheck(routes.dispatcher(undefined, LIMITS.runBytes));
+    this.agent = routes.dispatcher(guard, LIMITS.responseBytes);
+    this.forStreams = routes.dispatcher(guard, LIMITS.runBytes);
+    this.forOperator = routes.dispatcher(undefined, LIMITS.runBytes);
   }
 
   /** For the context that keeps the tenants' lists of hosts. */
-  takeHostRulesFrom(source: (tenant: string) => Promise<HostRule>): void {
+  takeHostRulesFrom(source: (of: Stamped) => Promise<HostRule>): void {
     this.hostRules = source;
   }
 
   /** The tenant's list as it is now. It is read apart from a call, so that a failure to read it is not one of the call. */
-  hostRuleOf(tenant: string): Promise<HostRule> {
+  hostRuleOf(of: Stamped): Promise<HostRule> {
     if (!this.hostRules) throw new Error("No context keeps the tenants' lists of hosts");
-    return this.hostRules(tenant);
+    return this.hostRules(of);
   }
 
-  request(request: OutboundRequest): Promise<OutboundResponse> {
+  async request(request: OutboundRequest): Promise<OutboundResponse> {
     assertOutsideTransaction('A network call');
     const { url, timeoutMs, signal } = request;
     signal.throwIfAborted();
-    return new Promise((resolve, reject) => {
-      const call = new AbortController();
-      // Rejects here, because undici notices an abort only once it has a connection.
-      const stop = (reason: Error): void => {
-        reject(reason);
-        call.abort(reason);
-      };
-      const cancel = (): void => stop(new Error('The call was cancelled'));
-      const expire = (): void =>
-        stop(new OutboundError('timeout', `${url.origin} did not answer within ${timeoutMs} ms`));
-      const timer = setTimeout(expire, timeoutMs);
-      signal.addEventListener('abort', cancel);
-      this.follow({ ...request, signal: call.signal })
-        .then(resolve, reject)
-        .finally(() => {
-          clearTimeout(timer);
-          signal.removeEventListener('abort', cancel);
-        });
-    });
+    const hop: Hop = {};
+    const cancel = (): void => hop.stop?.(new Error('The call was cancelled'));
+    const expire = (): void =>
+      hop.stop?.(new OutboundError('timeout', `${url.origin} did not answer within ${timeoutMs} ms`));
+    const timer = setTimeout(expire, timeoutMs);
+    signal.addEventListener('abort', cancel);
+    try {
+      for (let hops = 0, next = request; hops <= LIMITS.redirects; hops++) {
+        const response = await this.send(next, hop);
+        const { location } = response.headers;
+        if (next.redirect === 'manual' || !REDIRECTS.has(response.status) || typeof location !== 'string')
+          return response;
+        signal.throwIfAborted();
+        next = redirected(next, response.status, location);
+      }
+      throw new OutboundError('bad-redirect', `${url.origin} redirected more than ${LIMITS.redirects} times`);
+    } finally {
+      clearTimeout(timer);
+      signal.removeEventListener('abort', cancel);
+    }
   }
 
   async close(): Promise<void> {
     await Promise.all([this.agent.destroy(), this.forStreams.destroy(), this.forOperator.destroy()]);
   }
 
-  private async follow(first: OutboundRequest): Promise<OutboundResponse> {
-    let request = first;
-    for (let hops = 0; hops <= LIMITS.redirects; hops++) {
-      const refusal = request.hostRule?.(request.url);
-      if (refusal) throw new OutboundError('host-not-allowed', refusal);
-      const response = await this.send(request);
-      if (request.redirect === 'manual') return response;
-      const { location } = response.headers;
-      if (!REDIRECTS.has(response.status) || typeof location !== 'string') return response;
-      request = redirected(request, response.status, location);
-    }
-    throw new OutboundError('bad-redirect', `${first.url.origin} redirected more than ${LIMITS.redirects} times`);
-  }
-
-  private async send(request: OutboundRequest): Promise<OutboundResponse> {
-    const { url, method, headers, credentials, body, signal, maySend: opaque } = request;
-    const target = { origin: url.origin, path: url.pathname + url.search, method, opaque };
-    try {
-      const response = await this.agent.request({ ...target, headers: { ...headers, ...credentials }, body, signal });
-      const head = { url, status: response.statusCode, headers: response.headers };
-      const isWanted = request.wantsBody?.(head.status, head.headers) ?? true;
-      if (isWanted && !request.onChunk) return { ...head, body: await response.body.bytes() };
-      if (isWanted) for await (const chunk of response.body) request.onChunk?.(chunk as Uint8Array);
-      // Destroying it raises an error that says no more than that.
-      response.body.on('error', () => undefined).destroy();
-      return { ...head, body: new Uint8Array() };
-    } catch (error) {
-      if (error instanceof OutboundError) throw error;
-      if (error instanceof errors.ResponseExceededMaxSizeError) {
-        throw new OutboundError('response-too-large', `${url.origin} sent more than ${LIMITS.responseBytes} bytes`);
-      }
-      throw new OutboundError('connection-failed', `The connection to ${url.origin} failed: ${messageOf(error)}`);
-    }
+  private send(request: OutboundRequest, hop: Hop): Promise<OutboundResponse> {
+    const { url, method, body, wantsBody, onChunk } = request;
+    const refusal = request.hostRule?.(url);
+    if (refusal) throw new OutboundError('host-not-allowed', refusal);
+    return new Promise((resolve, reject) => {
+      const chunks: Buffer[] = [];
+      let [status, headers]: [number, IncomingHttpHeaders] = [0, {}];
+      const finish = (): void => resolve({ url, status, headers, body: Buffer.concat(chunks) });
+      const call: WireCall = new WireCall(
+        {
+          head(...received) {
+            [status, headers] = received;
+            if (wantsBody?.(status, headers) !== false) return;
+            call.drop();
+            finish();
+          },
+          chunk: onChunk ?? ((bytes) => chunks.push(bytes)),
+          end: (error) => (error ? reject(failureOf(error, url)) : finish()),
+        },
+        request.maySend,
+      );
+      hop.stop = (reason) => {
+        reject(reason);
+        call.drop();
+      };
+      const sent = Object.assign({}, request.headers, request.credentials);
+      this.agent.dispatch({ origin: url.origin, path: url.pathname + url.search, method, headers: sent, body }, call);
+    });
   }
 }

@@ -1,6 +1,6 @@
 import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import { overLimit, Quotas, RunledgerError } from '#kernel';
+import { overLimit, Quotas, RunledgerError, type Stamp } from '#kernel';
 import { BackgroundLoop } from '../concurrency/background-loop.js';
 import { Batcher } from '../concurrency/batcher.js';
 import { Database } from '../database/database.js';
@@ -11,6 +11,12 @@ export interface Standing extends Quotas {
   suspended: boolean;
   /** Only where storage has a quota. */
   storedBytes: number | null;
+}
+
+interface Answer {
+  standing: Standing;
+  granted: boolean;
+  stamp: Stamp | undefined;
 }
 
 const UNBOUNDED: Standing = { ...Quotas.parse({}), suspended: false, storedBytes: null };
@@ -26,7 +32,7 @@ export async function suspendedTenants(db: Database): Promise<string[]> {
 @Injectable()
 export class Standings implements OnApplicationBootstrap, OnModuleDestroy {
   private readonly recent = new LRUCache<string, Standing>({ max: 10_000, ttl: 1000 });
-  private readonly asked = new Batcher<[tenant: string, requests: 0 | 1], [Standing, boolean]>((all) => this.take(all));
+  private readonly asked = new Batcher<[tenant: string, requests: 0 | 1], Answer>((all) => this.take(all));
   private readonly adding: BackgroundLoop;
 
   constructor(
@@ -48,16 +54,18 @@ export class Standings implements OnApplicationBootstrap, OnModuleDestroy {
   }
 
   /** Refuses a suspended tenant, and one that is over its rate if this counts as a request. */
-  async admit(tenant: string, counts: boolean): Promise<void> {
-    const [{ suspended, requestsPerMinute: rate }, granted] = await this.asked.add([tenant, counts ? 1 : 0]);
+  async admit(tenant: string, counts: boolean): Promise<Stamp | undefined> {
+    const { standing, granted, stamp } = await this.asked.add([tenant, counts ? 1 : 0]);
+    const { suspended, requestsPerMinute: rate } = standing;
     if (suspended) throw new RunledgerError('suspended', 'The operator has suspended this tenant');
     if (!granted)
       throw overLimit('requestsPerMinute', `The tenant may make ${rate ?? 0} requests a minute`, 60 / (rate ?? 1));
+    return stamp;
   }
 
   /** As the tenant's last request found it, or a second old at most. */
   async of(tenant: string): Promise<Standing> {
-    return this.recent.get(tenant) ?? (await this.asked.add([tenant, 0]))[0];
+    return this.recent.get(tenant) ?? (await this.asked.add([tenant, 0])).standing;
   }
 
   async storageRefusal(tenant: string): Promise<RunledgerError | undefined> {
@@ -72,18 +80,18 @@ export class Standings implements OnApplicationBootstrap, OnModuleDestroy {
     if (refusal) throw refusal;
   }
 
-  private async take(asked: [string, number][]): Promise<[Standing, boolean][]> {
+  private async take(asked: [string, number][]): Promise<Answer[]> {
     const wanted = new Map<string, number>();
     for (const [tenant, requests] of asked) wanted.set(tenant, (wanted.get(tenant) ?? 0) + requests);
-    const rows = await this.db.call<Standing & { id: string; granted: number }>('platform.take_standings', [
-      [...wanted.keys()],
-      [...wanted.values()],
-    ]);
+    type Row = Standing & { id: string; granted: number; stamp: string | null };
+    const askedAt = performance.now();
+    const rows = await this.db.call<Row>('platform.take_standings', [[...wanted.keys()], [...wanted.values()]]);
     const found = new Map(rows.map((row) => [row.id, row]));
     for (const tenant of wanted.keys()) this.recent.set(tenant, found.get(tenant) ?? UNBOUNDED);
     return asked.map(([tenant, requests]) => {
       const row = found.get(tenant);
-      return [row ?? UNBOUNDED, !row || requests === 0 || row.granted-- > 0];
+      const stamp = row?.stamp ? { value: row.stamp, askedAt } : undefined;
+      return { standing: row ?? UNBOUNDED, granted: !row || requests === 0 || row.granted-- > 0, stamp };
     });
   }
 }

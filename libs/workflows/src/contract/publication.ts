@@ -9,6 +9,7 @@ import {
   Roles,
   type Caller,
   type Finding,
+  type Stamped,
 } from '#kernel';
 import type { InlineToken } from '#contract/identity';
 import type { Positions } from './drawing.js';
@@ -78,6 +79,4 @@ export interface WorkflowAccess {
 }
 
 /** Undefined when the workflow is unknown, deleted or only a draft. */
-export const workflowAccess = defineQuestion<{ tenant: string; code: string }, WorkflowAccess | undefined>(
-  'workflowAccess',
-);
+export const workflowAccess = defineQuestion<Stamped & { code: string }, WorkflowAccess | undefined>('workflowAccess');

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { IsNull, LessThan, MoreThan, Not } from 'typeorm';
 import { builtIn, withBuiltIns } from '#contract/agents';
 import { findUsers } from '#contract/identity';
-import { distinct, toPage, type Caller, type InputOf, type Page, type PageRequest } from '#kernel';
+import { distinct, toPage, type Caller, type InputOf, type Page, type PageRequest, type Stamped } from '#kernel';
 import { Answers, Database, Handles, Questions } from '#platform';
 import {
   edgesOf,
@@ -136,10 +136,10 @@ export class ReadingHandlers {
 
   /** Every run asks this, so it goes without the ORM. */
   @Answers(workflowAccess)
-  access({ tenant, code }: { tenant: string; code: string }): Promise<WorkflowAccess | undefined> {
+  access({ tenant, stamp, code }: Stamped & { code: string }): Promise<WorkflowAccess | undefined> {
     const shipped = builtIn(code);
     if (shipped) return Promise.resolve({ version: shipped.version, since: 1, roles: null });
-    return this.db.sharedRead(tenant, `workflow ${code}`, async (tx) => {
+    return this.db.stampedRead({ tenant, stamp }, `workflow ${code}`, async (tx) => {
       const [row] = await tx.query<WorkflowAccess>(
         'SELECT version, since, roles FROM workflows.workflows WHERE tenant = $1 AND code = $2 AND since IS NOT NULL',
         [tenant, code],

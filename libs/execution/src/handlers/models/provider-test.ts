@@ -50,7 +50,7 @@ export class ProviderTest {
     { code, model }: InputOf<typeof testModelProvider>,
     signal: AbortSignal,
   ): Promise<Result> {
-    const server = await this.servers.provider(tenant, code);
+    const server = await this.servers.provider({ tenant }, code);
     if (!server) throw notFound('model provider', code);
     const checks: ProviderCheck[] = [];
     for (const [name, request, flawOf] of PROBES) {

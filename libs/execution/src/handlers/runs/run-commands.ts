@@ -33,10 +33,11 @@ export class RunCommands {
   ) {}
 
   @Handles(startRun)
-  start({ tenant, user, cause }: Caller, request: InputOf<typeof startRun>, gone: AbortSignal): Promise<Run> {
+  start({ tenant, stamp, user, cause }: Caller, request: InputOf<typeof startRun>, gone: AbortSignal): Promise<Run> {
     const { idempotencyKey, wait, onBehalfOf: siteToken, ...body } = request;
     const start: StartRequest = {
       tenant,
+      stamp,
       user,
       kind: body.agent === undefined ? 'workflow' : 'agent',
       code: body.agent ?? body.workflow ?? '',

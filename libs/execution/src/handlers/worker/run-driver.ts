@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { CAUSE_HEADER, causeText, LIMITS } from '#kernel';
+import { CAUSE_HEADER, causeText, LIMITS, type Stamp } from '#kernel';
 import { Bell, type Clock, type Log } from '#platform';
 import { advance, callsOf, type Progress } from '../../domain/advance.js';
 import { outcomeEvent, type CallEffect } from '../../domain/effects.js';
@@ -54,6 +54,9 @@ export class RunDriver {
   private abandoned = false;
   /** The term of the lease in which the run was last known to be ours. */
   private term = -1;
+  private stamp: Stamp | undefined;
+  /** Of an effect that has finished. A signal is costly to make, so the next effect takes it over. */
+  private spare: AbortController | undefined;
   /** Whether there is something to decide even with no new input. */
   private more = true;
 
@@ -127,12 +130,13 @@ export class RunDriver {
       children: deliveries.flatMap(({ input, child }) => (child && events.includes(input) ? [child] : [])),
     });
     const { term } = this.host.lease;
-    const appended = await this.host.append(commit);
-    if (appended !== 'refused')
+    const { fate, stamp } = await this.host.append(commit);
+    if (fate !== 'refused')
       commit.after.trace?.committed(commit.after, this.position.state, this.graph, events, commit.at);
-    if (appended !== 'stored' || next !== 'drive') return false;
+    if (fate !== 'stored' || next !== 'drive') return false;
     this.position = commit.after;
     this.term = term;
+    this.stamp = stamp;
     this.more = more && !this.handingOver;
     if (!more && !this.abandoned) this.reconcile(calls);
     return true;
@@ -166,7 +170,8 @@ export class RunDriver {
   }
 
   private async perform(call: CallEffect): Promise<void> {
-    const effect = new AbortController();
+    const effect = this.spare ?? new AbortController();
+    this.spare = undefined;
     this.performing.set(call.key, effect);
     const turn = this.host.pacer.wait(this.position.tenant);
     if (turn) {
@@ -180,6 +185,7 @@ export class RunDriver {
       if (effect.signal.aborted) return;
     }
     this.performing.delete(call.key);
+    this.spare = effect;
     this.deliveries.push({ input: outcomeEvent(call, performed.outcome), child: performed.child, performed: true });
     if (performed.end) this.deliveries.push({ input: performed.end });
     this.bell.ring();
@@ -209,6 +215,7 @@ export class RunDriver {
     const headers = { [CAUSE_HEADER]: causeText(causeOf(run, state.start)) };
     const performed = await this.host.performer.perform(call, {
       tenant,
+      stamp: this.stamp,
       run,
       state,
       idempotencyKey,

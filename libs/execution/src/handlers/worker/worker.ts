@@ -163,7 +163,7 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
     const deadline = performance.now() + START_PATIENCE_MS;
     const store = (commit: Commit): Promise<Appended> => this.append(commit, () => performance.now() < deadline);
     const mustQueue = this.backlog || this.slots.isFull(run.tenant) || this.passedOver.includes(run.tenant);
-    if (this.room() === 0 || mustQueue) return (await store(queuedCommit(run, this.clock.now()))) !== 'refused';
+    if (this.room() === 0 || mustQueue) return (await store(queuedCommit(run, this.clock.now()))).fate !== 'refused';
 
     const first = await new Promise<Appended>((resolve, reject) => {
       const append = (commit: Commit): Promise<Appended> => {
@@ -175,7 +175,7 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
       const driver = new RunDriver({ ...this.host, append }, run.graph, positionOf(run));
       this.hold({ ...run, epoch: 1 }, () => driver, reject);
     });
-    return first !== 'refused';
+    return first.fate !== 'refused';
   }
 
   private room(): number {
@@ -234,7 +234,7 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
     const appended = await this.appender.append(commit, patient);
     const { after, entry, signals, children } = commit;
     const { id, state } = after;
-    if (appended === 'refused') return appended;
+    if (appended.fate === 'refused') return appended;
     this.runMetrics.committed(commit);
     const rests = state.ended ?? state.waiting?.is;
     this.watch.committed(id, rests ? { state, at: new Date(commit.at).toISOString() } : undefined);

@@ -1,11 +1,11 @@
+import type { Stamped } from '#kernel';
 import type { Span } from '@opentelemetry/api';
 import type { LastCheck } from '#platform';
 import type { RunState } from '../../domain/state.js';
 import type { RunTrace } from '../monitoring/run-trace.js';
 
 /** The run on whose behalf an effect is performed. */
-export interface Attempt {
-  tenant: string;
+export interface Attempt extends Stamped {
   run: string;
   state: RunState;
   /** The same for every attempt at one request. */

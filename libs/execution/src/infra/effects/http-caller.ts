@@ -10,13 +10,16 @@ import type { Attempt } from './attempt.js';
 import { secretFor } from './credential.js';
 import { retryAfterMs } from './refusals.js';
 
+const UTF_8 = new TextDecoder('utf-8', { ignoreBOM: true });
+
 /** Servers name charsets that are none, such as utf8mb4 or binary. They mean UTF-8, as does one that names nothing. */
 function decoderFor(contentType: unknown): TextDecoder {
-  const [, charset = 'utf-8'] = /charset="?([\w.:-]+)/i.exec(String(contentType)) ?? [];
+  const charset = /charset="?([\w.:-]+)/i.exec(String(contentType))?.[1] ?? 'utf-8';
+  if (charset.toLowerCase() === 'utf-8') return UTF_8;
   try {
     return new TextDecoder(charset, { ignoreBOM: true });
   } catch {
-    return decoderFor('');
+    return UTF_8;
   }
 }
 
@@ -45,20 +48,20 @@ export class HttpCaller {
   ) {}
 
   async call(call: HttpCall<string>, attempt: Attempt): Promise<Outcome> {
-    const { tenant, state, idempotencyKey, signal, maySend } = attempt;
+    const { state, idempotencyKey, signal, maySend } = attempt;
     const url = URL.parse(call.url);
     if (!url) return failed('invalid-url', `${excerpt(call.url)} is not a valid URL`);
     if (url.username || url.password)
       return failed('invalid-url', 'Its URL holds a login; store that as a secret and name it in `credential`');
 
-    const { secret, refusal } = await secretFor(this.questions, tenant, call.credential, url);
+    const { secret, refusal } = await secretFor(this.questions, attempt, call.credential, url);
     if (refusal) return refusal;
     const { site } = state.start.data;
     const asLiferayUser =
       site !== undefined && new URL(site).origin === url.origin && secret?.header.toLowerCase() !== 'authorization';
     const [token, hostRule] = await Promise.all([
       asLiferayUser ? this.siteToken(site, attempt) : this.ownToken(url, attempt),
-      this.outbound.hostRuleOf(tenant),
+      this.outbound.hostRuleOf(attempt),
     ]);
     if (!token) return failed('user-deleted', "The run's user has been deleted or disabled");
     const secrets = secret ? [token, secret.value] : [token];
@@ -104,9 +107,9 @@ export class HttpCaller {
   }
 
   /** Undefined once the user is deleted. */
-  private ownToken(url: URL, { tenant, state }: Attempt): Promise<string | undefined> {
+  private ownToken(url: URL, { tenant, stamp, state }: Attempt): Promise<string | undefined> {
     const { actor: user, facts } = state.start;
-    return this.questions.ask(callToken, { tenant, user, audience: url.origin, agent: facts.agent ?? null });
+    return this.questions.ask(callToken, { tenant, stamp, user, audience: url.origin, agent: facts.agent ?? null });
   }
 
   /** Undefined once the user is deleted. */

@@ -67,11 +67,11 @@ export class McpCaller {
     if (!(await this.questions.ask(currentUser, { tenant, id: state.start.actor })))
       return failed('user-deleted', "The run's user has been deleted or disabled");
 
-    const { secret, refusal } = await secretFor(this.questions, tenant, credential, url);
+    const { secret, refusal } = await secretFor(this.questions, { tenant }, credential, url);
     if (refusal) return refusal;
     const secrets = secret ? [secret.value, secret.prefix + secret.value] : [];
     const credentials = secret ? { [secret.header.toLowerCase()]: secret.prefix + secret.value } : {};
-    const hostRule = await this.outbound.hostRuleOf(tenant);
+    const hostRule = await this.outbound.hostRuleOf({ tenant });
 
     // Loaded on first use, since the SDK would slow every start.
     const { McpSession } = await import('./mcp-session.js');

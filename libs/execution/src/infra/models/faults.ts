@@ -5,7 +5,7 @@ import { WINDOW_EXCEEDED } from '../../domain/agents/shortening.js';
 import { failed } from '../../domain/effects.js';
 import { retryAfterMs } from '../effects/refusals.js';
 import type { Feature } from './dialect.js';
-import type { Fault } from './exchange.js';
+import type { Fault } from './answer-reader.js';
 
 export type Failed = ReturnType<typeof failed>;
 

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { revealImageProvider, revealProvider, usualApi, type RevealedProvider } from '#contract/identity';
-import { Code } from '#kernel';
+import { Code, type Stamped } from '#kernel';
 import { OutboundClient, Questions, Settings } from '#platform';
 import { NodeFailure } from '../../domain/failure.js';
 import type { ModelServer } from './model-call.js';
@@ -34,21 +34,21 @@ export class ModelServers {
     };
   }
 
-  async provider(tenant: string, code: string): Promise<ModelServer | undefined> {
+  async provider({ tenant, stamp }: Stamped, code: string): Promise<ModelServer | undefined> {
     if (!Code.safeParse(code).success) return undefined;
-    return this.serverOf(await this.questions.ask(revealProvider, { tenant, code }));
+    return this.serverOf(await this.questions.ask(revealProvider, { tenant, stamp, code }));
   }
 
   /** The tenant's provider that `provider/name` names, if it has that one. */
-  async named(tenant: string, model = ''): Promise<{ server: ModelServer; name: string } | undefined> {
+  async named(of: Stamped, model = ''): Promise<{ server: ModelServer; name: string } | undefined> {
     const slash = model.indexOf('/');
-    const server = slash > 0 ? await this.provider(tenant, model.slice(0, slash)) : undefined;
+    const server = slash > 0 ? await this.provider(of, model.slice(0, slash)) : undefined;
     return server && { server, name: model.slice(slash + 1) };
   }
 
   /** That of the model which asks for a picture, else any of the tenant's with an image model, else the installation's. */
   async forImages(tenant: string, model: string | undefined): Promise<ModelServer | undefined> {
-    const own = (await this.named(tenant, model))?.server;
+    const own = (await this.named({ tenant }, model))?.server;
     if (own?.imageModel) return own;
     return this.serverOf(await this.questions.ask(revealImageProvider, { tenant })) ?? this.installation;
   }

@@ -121,7 +121,7 @@ export class Models {
       return [{ type: 'ModelReplied', facts: tokensOf(), data: offlineReply(request, passages), pictures: [] }];
 
     // The default model is the operator's, whatever a tenant calls its providers.
-    const own = await this.servers.named(sending.tenant, request.model);
+    const own = await this.servers.named(sending, request.model);
     const { server, name } = own ?? { server: this.servers.installation, name: model };
     if (!server) {
       const cause = 'no provider of the tenant serves it, and neither OPENAI_BASE_URL nor OPENAI_API_KEY is set';

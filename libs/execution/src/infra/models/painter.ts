@@ -94,7 +94,7 @@ export class Painter {
       return failed('invalid-image', "The model's server sent neither a picture nor the address of one");
     try {
       const headers = { 'user-agent': 'Runledger', 'accept-encoding': 'identity' };
-      const hostRule = await this.outbound.hostRuleOf(tenant);
+      const hostRule = await this.outbound.hostRuleOf({ tenant });
       const request = { url, method: 'GET', headers, credentials: {}, timeoutMs: server.stallMs, signal, hostRule };
       const { status, body } = await this.outbound.request(request);
       if (status === 200) return Buffer.from(body);

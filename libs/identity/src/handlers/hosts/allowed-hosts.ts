@@ -42,8 +42,8 @@ export class AllowedHostHandlers {
     private readonly ledger: Ledger,
     outbound: OutboundClient,
   ) {
-    outbound.takeHostRulesFrom(async (tenant) => {
-      const { hosts } = await db.sharedRead(tenant, STREAM, read);
+    outbound.takeHostRulesFrom(async (of) => {
+      const { hosts } = await db.stampedRead(of, STREAM, read);
       return (url) => hostRefusal(hosts, url);
     });
   }

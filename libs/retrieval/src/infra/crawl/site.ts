@@ -75,7 +75,7 @@ export class Site {
         wantsBody: (status, headers) => status < 300 && wants(headers),
         signal,
         maySend: holds,
-        hostRule: await this.outbound.hostRuleOf(tenant),
+        hostRule: await this.outbound.hostRuleOf({ tenant }),
       });
       return await replyOf(address, response);
     } catch (error) {
