@@ -49,7 +49,7 @@ function waysOn({ exit, chosenBy }: Leaving, { graph, node }: StepContext): Fact
   const all = graph.exitsOf(node.id);
   if (!isInFlow(node)) {
     if (node.type === 'fork') return { to: all.map(({ to }) => to), forked: true };
-    return exit && { to: [exit.to], transition: exit.name, chosenBy };
+    return exit && { chosenBy, to: [exit.to], transition: exit.name };
   }
   const chosen = takesEveryExit(node) ? undefined : exit;
   const taken = takesEveryExit(node) ? all : all.filter((each) => each === chosen);

@@ -35,7 +35,7 @@ function decideMove(graph: Graph, state: RunState, step: Step): Decision | undef
   if (onEntry) return onEntry;
   try {
     const move = approval(context) ?? nextMove(context);
-    if ('request' in move) return { ...move.request, node: step.node, step: step.id, facts: { attempt: 1 } };
+    if ('request' in move) return { node: step.node, step: step.id, facts: { attempt: 1 }, ...move.request };
     return 'event' in move ? move.event : (nextAction(context, 'exit') ?? completion(move, context));
   } catch (error) {
     if (error instanceof NodeFailure) return failure(graph, step, error.code, error.message);

@@ -102,7 +102,8 @@ export function effectsOf(id: string, state: RunState): Effect[] {
 }
 
 export function outcomeEvent({ node, step, attempt }: CallEffect, outcome: Outcome): OutcomeEvent {
-  return { ...outcome, node, step, facts: { ...outcome.facts, attempt } } as OutcomeEvent;
+  const { type, facts, data } = outcome;
+  return { type, node, step, facts: Object.assign({}, facts, { attempt }), data } as OutcomeEvent;
 }
 
 export function failed(

@@ -74,7 +74,18 @@ export function afterStart(
   seq: number,
 ): Partial<RunState> {
   const { parentStep: parent, call, fork, joins } = facts ?? {};
-  const step: Step = { id, node, parent, fork, results: [] };
+  // Node 20 is slow to add a field to a spread copy, so those that most steps get are there from the start.
+  const step: Step = {
+    id,
+    node,
+    parent,
+    fork,
+    results: [],
+    arrivals: undefined,
+    call: undefined,
+    asked: undefined,
+    resumes: undefined,
+  };
   const caller = parent === undefined ? undefined : stepOf(state, { step: parent });
   if (data) {
     const value =
@@ -93,11 +104,10 @@ export function afterStart(
   }
   const { came, arrivals } = taken(state, node, joins ?? fork);
   step.arrivals = came;
-  return {
-    ...(joins === undefined ? { arrivals } : afterJoin(state, joins)),
-    ...withStep(state, step),
-    stepsStarted: id,
-  };
+  const steps = withEntry(state.steps, id, step);
+  return joins === undefined
+    ? { steps, stepsStarted: id, arrivals }
+    : { steps, stepsStarted: id, ...afterJoin(state, joins) };
 }
 
 function answering(

@@ -83,7 +83,7 @@ function afterChild(state: RunState, event: ChildEnded, seq: number): Partial<Ru
   const { sources, models, images = [], recalled } = event.data;
   return {
     ...settled,
-    ...withResult(state, { ...event, seq }),
+    ...withResult(state, { seq, ...event }),
     ...withSources(state, sources),
     ...withModels(state, models),
     ...withRecalled(state, recalled),
@@ -140,14 +140,14 @@ function changesOf(state: RunState, event: RunEvent, seq: number): Partial<RunSt
     case 'ChildRequested':
       return afterRequest(state, event, seq);
     case 'SearchCompleted':
-      return { ...withResult(state, { ...event, seq }), ...withSources(state, event.data.passages) };
+      return { ...withResult(state, { seq, ...event }), ...withSources(state, event.data.passages) };
     case 'ModelReplied': {
       const request = stepOf(state, event).call?.request;
       return {
         ...withResult(state, {
-          ...event,
           seq,
           summarises: request?.type === 'ModelRequested' ? request.data.summarises : undefined,
+          ...event,
         }),
         ...withTokens(state, event.facts),
         ...withModels(state, [event.data.model]),
@@ -158,16 +158,16 @@ function changesOf(state: RunState, event: RunEvent, seq: number): Partial<RunSt
       const { model, ...picture } = event.data;
       const { image: id } = event.facts;
       return {
-        ...withResult(state, { ...event, seq }),
+        ...withResult(state, { seq, ...event }),
         ...withTokens(state, event.facts),
         ...withModels(state, [model]),
         images: [...state.images, served({ id, ...picture })],
       };
     }
     case 'HistoryLoaded':
-      return { ...withResult(state, { ...event, seq }), ...withRecalled(state, event.facts.runs) };
+      return { ...withResult(state, { seq, ...event }), ...withRecalled(state, event.facts.runs) };
     case 'TurnQueued':
-      return { ...withResult(state, { ...event, seq }), turn: state.turn ?? { chat: event.facts.chat } };
+      return { ...withResult(state, { seq, ...event }), turn: state.turn ?? { chat: event.facts.chat } };
     case 'TurnBegan':
       return { turn: { chat: event.facts.chat, number: event.facts.turn } };
     case 'McpToolsListed':
@@ -176,7 +176,7 @@ function changesOf(state: RunState, event: RunEvent, seq: number): Partial<RunSt
     case 'HttpResponded':
     case 'DelegateReturned':
     case 'ExpressionEvaluated':
-      return withResult(state, { ...event, seq });
+      return withResult(state, { seq, ...event });
     case 'AttemptFailed':
       return { ...withCall(state, event, (call) => afterFailure(call, event.data)), ...withTokens(state, event.facts) };
     case 'RetryScheduled':
@@ -270,7 +270,8 @@ function afterForkEvent({ changes, reused = [] }: RunState, event: RunEvent): Pa
 
 export function evolve(state: RunState, event: RunEvent): RunState {
   const seq = state.seq + 1;
-  const next = { ...state, ...changesOf(state, event, seq), seq };
+  const next = Object.assign({ ...state }, changesOf(state, event, seq));
+  next.seq = seq;
   if (state.start.data.fork) Object.assign(next, afterForkEvent(state, event));
   if (!next.waiting) return next;
   const { stopping, arrivals, steps } = next;

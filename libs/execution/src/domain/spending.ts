@@ -16,7 +16,8 @@ export const modelFact = (name: string): string =>
 
 /** The call that an event with these facts paid for, if any. Headers alone tell, so erasure changes no bill. */
 export function spendingOf(facts: object | undefined): Spending | undefined {
-  const { model, calls = 1, inputTokens, outputTokens, reused, copied } = (facts ?? {}) as Facts;
+  if (!facts || !('model' in facts)) return undefined;
+  const { model, calls = 1, inputTokens, outputTokens, reused, copied } = facts as Facts;
   if (typeof model !== 'string' || copied || reused !== undefined) return undefined;
   return {
     model,

@@ -204,7 +204,9 @@ export function resultOf<Type extends Result['type']>(
 }
 
 export function withEntry<K, V>(map: ReadonlyMap<K, V>, key: K, value: V | undefined): ReadonlyMap<K, V> {
-  const copy = new Map(map);
+  // Quicker than the constructor, which goes through an iterator.
+  const copy = new Map<K, V>();
+  map.forEach((known, at) => copy.set(at, known));
   if (value === undefined) copy.delete(key);
   else copy.set(key, value);
   return copy;

@@ -1,4 +1,4 @@
-import { EMPTY_HEAD, seal, type Head, type SealedEvent } from '#platform';
+import { EMPTY_HEAD, sealerFrom, type Head, type SealedEvent } from '#platform';
 import { turnChange } from '../domain/chats/turns.js';
 import { effectsOf, type SignalEffect } from '../domain/effects.js';
 import type { RunEvent, RunStarted } from '../domain/events.js';
@@ -107,6 +107,7 @@ function signalChanges(id: string, before: RunState, after: RunState): { added: 
     return from.filter(({ key, run }) => !known.has(`${run ?? ''} ${key}`));
   };
   const [old, current] = [signalsOf(before), signalsOf(after)];
+  if (old.length + current.length === 0) return { added: [], dropped: [] };
   return { added: lacking(current, old), dropped: lacking(old, current).flatMap(({ key, run }) => (run ? [] : [key])) };
 }
 
@@ -128,22 +129,18 @@ export function prepareCommit(before: Position, change: Change): Commit {
   const { worker, now, state, next, progressed } = change;
   const isNew = before.head.seq === 0;
   const at = new Date(now).toISOString();
-  const name = { tenant, stream: streamOf(id) };
 
   const news = before.past ? [...before.past, ...change.events] : change.events;
   const stored = before.past ? begin(state.start) : before.state;
 
-  let { head } = before;
-  let bytes = 0;
-  const events = (isNew ? [state.start, ...news] : news).map((event) => {
-    const sealed = seal(name, head, event, at);
-    head = { seq: sealed.seq, hash: sealed.hash };
-    bytes += sizeOf(sealed);
-    return sealed;
-  });
+  const seal = sealerFrom({ tenant, stream: streamOf(id) }, before.head, at);
+  const events = (isNew ? [state.start, ...news] : news).map(seal);
+  const { seq, hash } = events.at(-1) ?? before.head;
+  const head = { seq, hash };
+  const bytes = events.reduce((sum, event) => sum + sizeOf(event), 0);
 
   const { added, dropped } = signalChanges(id, stored, state);
-  const notices = noticeEntries(news, head.seq);
+  const notices = noticeEntries(news, seq);
   // With no spread, which is slow enough here to show in a profile.
   const entry = {
     tenant,
@@ -151,8 +148,8 @@ export function prepareCommit(before: Position, change: Change): Commit {
     worker,
     epoch,
     seqBefore: before.head.seq,
-    seq: head.seq,
-    hash: head.hash,
+    seq,
+    hash,
     at,
     status: statusOf(state),
     next,

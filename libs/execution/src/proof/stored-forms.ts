@@ -7,8 +7,14 @@ import type { RunEvent } from '../domain/events.js';
 export const parsed = (text: string | null): unknown => (text === null ? undefined : JSON.parse(text));
 
 export function toEvent({ type, actor, node, step, facts, payload }: EventRow): RunEvent {
-  const event = { type, actor: actor ?? undefined, node: node ?? undefined, step: step ?? undefined };
-  return { ...event, facts: parsed(facts), data: parsed(payload) } as RunEvent;
+  return {
+    type,
+    actor: actor ?? undefined,
+    node: node ?? undefined,
+    step: step ?? undefined,
+    facts: parsed(facts),
+    data: parsed(payload),
+  } as RunEvent;
 }
 
 export const planDigestOf = (plan: string): string => hash('sha256', plan, 'hex');

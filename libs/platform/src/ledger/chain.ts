@@ -43,38 +43,63 @@ export const EVENT_COLUMNS = `format, seq, type, to_char(at AT TIME ZONE 'UTC', 
 const quote = JSON.stringify;
 const sha256 = (text: string): string => hash('sha256', text, 'hex');
 
-/** RFC 8785 for this one shape: keys in order, no space. Written out, because it runs for every event. */
-function encodeHeader(name: StreamName, row: Omit<EventRow, 'hash'>, previous: string | null): string {
+const quoteOrNull = (text: string | null): string => (text === null ? 'null' : quote(text));
+const streamFields = ({ stream, tenant }: StreamName): string => `"stream":${quote(stream)},"tenant":${quote(tenant)}`;
+
+/** RFC 8785 for this one shape: keys in order, no space. Written out, because it runs for every event. All but `row` is JSON already. */
+function encodeHeader(
+  row: Omit<EventRow, 'hash'>,
+  at: string,
+  digest: string,
+  previous: string,
+  stream: string,
+): string {
   return (
-    `{"actor":${quote(row.actor)},"at":${quote(row.at)},"digest":${quote(row.digest)},"facts":${row.facts ?? '{}'},` +
-    `"format":${row.format},"node":${quote(row.node)},"previous":${quote(previous)},"seq":${row.seq},` +
-    `"step":${quote(row.step)},"stream":${quote(name.stream)},"tenant":${quote(name.tenant)},"type":${quote(row.type)}}`
+    `{"actor":${quoteOrNull(row.actor)},"at":${at},"digest":${digest},"facts":${row.facts ?? '{}'},` +
+    `"format":${row.format},"node":${quoteOrNull(row.node)},"previous":${previous},"seq":${row.seq},` +
+    `"step":${typeof row.step === 'number' ? row.step : quote(row.step)},${stream},"type":${quote(row.type)}}`
   );
 }
 
-export function seal(name: StreamName, head: Head, event: NewEvent, at: string): SealedEvent {
-  const payload = event.data === undefined ? null : quote(event.data);
-  // The salt goes with the payload at erasure, so that the digest then confirms no guess.
-  const salt = payload === null ? null : randomUUID();
-  const row: SealedEvent = {
-    format: HEADER_FORMAT,
-    seq: head.seq + 1,
-    type: event.type,
-    at,
-    actor: event.actor ?? null,
-    node: event.node ?? null,
-    step: event.step ?? null,
-    facts: event.facts ? quote(event.facts, Object.keys(event.facts).sort()) : null,
-    digest: payload === null || salt === null ? null : sha256(salt + payload),
-    salt,
-    payload,
-    header: '',
-    hash: '',
-  };
-  row.header = encodeHeader(name, row, head.hash);
-  row.hash = sha256(row.header);
-  return row;
+function encodeFacts(facts: Facts): string {
+  const keys = Object.keys(facts);
+  // A list of keys takes JSON.stringify off its fast path.
+  return keys.every((key, index) => (keys[index - 1] ?? '') < key) ? quote(facts) : quote(facts, keys.sort());
 }
+
+const quoteHex = (hex: string | null): string => (hex === null ? 'null' : `"${hex}"`);
+
+/** Gives the function that seals the next event of a stream at this time. */
+export function sealerFrom(name: StreamName, head: Head, at: string): (event: NewEvent) => SealedEvent {
+  const [quotedAt, stream] = [quote(at), streamFields(name)];
+  let last = head;
+  return (event) => {
+    const payload = event.data === undefined ? null : quote(event.data);
+    // The salt goes with the payload at erasure, so that the digest then confirms no guess.
+    const salt = payload === null ? null : randomUUID();
+    const row: SealedEvent = {
+      format: HEADER_FORMAT,
+      seq: last.seq + 1,
+      type: event.type,
+      at,
+      actor: event.actor ?? null,
+      node: event.node ?? null,
+      step: event.step ?? null,
+      facts: event.facts ? encodeFacts(event.facts) : null,
+      digest: payload === null || salt === null ? null : sha256(salt + payload),
+      salt,
+      payload,
+      header: '',
+      hash: '',
+    };
+    row.header = encodeHeader(row, quotedAt, quoteHex(row.digest), quoteHex(last.hash), stream);
+    row.hash = sha256(row.header);
+    return (last = row);
+  };
+}
+
+export const seal = (name: StreamName, head: Head, event: NewEvent, at: string): SealedEvent =>
+  sealerFrom(name, head, at)(event);
 
 export interface ChainFault {
   seq: number;
@@ -118,10 +143,11 @@ export function findChainFault(
 ): ChainFault | undefined {
   const missing = (seq: number): ChainFault => ({ seq, node: null, reason: `Event ${seq} is missing` });
   const erased = isErased(rows);
+  const stream = streamFields(name);
   let last = from;
   for (const row of rows) {
     if (row.seq !== last.seq + 1) return missing(last.seq + 1);
-    const sealed = sha256(encodeHeader(name, row, last.hash)) === row.hash;
+    const sealed = sha256(encodeHeader(row, quote(row.at), quote(row.digest), quote(last.hash), stream)) === row.hash;
     const gone = row.payload === null && (erased || explained.has(row.seq));
     const fault = !sealed ? 'its header does not match its hash' : gone ? undefined : payloadFault(row);
     if (fault) return { seq: row.seq, node: row.node, reason: `Event ${row.seq} was changed or moved: ${fault}` };

@@ -223,6 +223,7 @@ export class RunDriver {
       trace,
       signal,
       maySend,
+      grown: undefined,
     });
     return verdict.sent === false ? undefined : performed;
   }

@@ -27,7 +27,7 @@ function asOutcome(error: unknown): Failed {
 
 const billed = <T extends { facts?: object }>(outcome: T, model: string): T => ({
   ...outcome,
-  facts: { ...outcome.facts, model: modelFact(model) },
+  facts: Object.assign({}, outcome.facts, { model: modelFact(model) }),
 });
 
 /** Sends each request to the model that it names. The offline one never stands in for another. */
