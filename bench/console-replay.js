@@ -1,7 +1,6 @@
 // How long the console takes to open a run of 5,000 events, and how smoothly its slider then moves.
-import { execFileSync } from 'node:child_process';
-import { chromium } from '@playwright/test';
 import { startServing } from '../scripts/processes.js';
+import { signedIn, withBrowser } from './browser.js';
 import { quantile, withInstallation } from './installation.js';
 
 const [EVENTS, REPEATS, MOVES] = [5000, 7, 120];
@@ -71,29 +70,25 @@ async function drag(moves) {
 
 const standIns = await startServing(['bench/stand-ins.js']);
 const env = { OPENAI_BASE_URL: `${standIns.url}/v1`, OPENAI_MODEL: 'stand-in' };
-const executablePath = process.env.CHROMIUM ?? execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim();
 
 await withInstallation({ env }, async ({ call, server, adminKey }) => {
   await call('PUT', '/v1/workflows/long', workflow());
   const run = await call('POST', '/v1/runs', { workflow: 'long', input: { request: 'this', turn: '' }, wait: 300 });
   if (run.status !== 'completed' || run.seq < EVENTS) throw new Error(`The run is ${run.status} at event ${run.seq}`);
 
-  const browser = await chromium.launch({ executablePath, args: ['--no-proxy-server'] });
-  try {
+  await withBrowser(async (browser) => {
     const times = [];
     let page;
     for (let turn = 0; turn < REPEATS; turn++) {
       await page?.close();
-      // A context of its own, so nothing is cached.
-      page = await browser.newPage({ baseURL: server.url, viewport: { width: 1280, height: 800 } });
-      await page.request.post('/auth/session', { headers: { authorization: `Bearer ${adminKey}` } });
+      page = await signedIn(browser, server.url, adminKey);
       await page.addInitScript(noteWhenDrawn);
       await page.goto(`/runs/${run.id}`, { waitUntil: 'commit' });
       times.push(Math.round(await page.evaluate(() => globalThis.drawn)));
       const at = await page.getByRole('slider', { name: 'Time' }).getAttribute('aria-valuenow');
       if (Number(at) !== run.seq) throw new Error(`The slider is at event ${at}`);
     }
-    console.log(`Chromium ${browser.version()}`);
+
     console.log(`A run of ${run.seq} events opens in ${quantile(times, 0.5)} ms (each turn: ${times.join(', ')})`);
 
     for (const name of ['Graph', 'Waterfall', 'Events']) {
@@ -103,7 +98,5 @@ await withInstallation({ env }, async ({ call, server, adminKey }) => {
       const [median, slow] = [0.5, 0.95].map((q) => quantile(frames, q).toFixed(0));
       console.log(`${name}: a frame takes ${median} ms (p95 ${slow}); the view followed ${redrawn} of ${MOVES} moves`);
     }
-  } finally {
-    await browser.close();
-  }
+  });
 }).finally(() => standIns.stop());

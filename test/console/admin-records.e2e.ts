@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { eventually } from '../support/eventually.js';
 import { defineAgent, llmNode, runToEnd } from '../support/runs.js';
+import { saved } from './files.js';
 import { expect, MARKUP, test } from './fixtures.js';
 import { finish, panel, press, row } from './forms.js';
 import { review } from './review.js';
@@ -68,11 +69,8 @@ test('an auditor reads, filters and exports the audit log', async ({ page, admin
   await expect(page.getByRole('row')).toHaveCount(2);
   const exported = async (format: string) => {
     await press(page, 'Export');
-    const [file] = await Promise.all([
-      page.waitForEvent('download'),
-      page.getByRole('menuitem', { name: format }).click(),
-    ]);
-    return (await readFile(await file.path(), 'utf8')).trim();
+    const file = await saved(page, () => page.getByRole('menuitem', { name: format }).click());
+    return (await readFile(file, 'utf8')).trim();
   };
   expect(JSON.parse(await exported('As JSON Lines'))).toMatchObject({ type: 'SecretStored', code: 'crm' });
   expect((await exported('As CSV')).split('\n')).toEqual([

@@ -165,7 +165,7 @@ test('a workflow is built with the keyboard alone', async ({ page, admin, open, 
 
 test("the agent's form keeps a colleague's change, and warns before edits are left", async ({ page, admin, open }) => {
   const agent = { title: MARKUP, inputVariables: ['request'], outputVariable: 'response' };
-  await admin.put('/v1/agents/a%2Fb%20%25', agent);
+  await admin.put('/v1/agents/a%2Fb%20%252F', agent);
   await admin.put('/v1/data-sources/manuals', { title: 'Manuals' });
   await open(admin, '/agents');
   await expect(page.getByRole('link', { name: MARKUP })).toBeVisible();
@@ -186,12 +186,12 @@ test("the agent's form keeps a colleague's change, and warns before edits are le
   await page.getByRole('link', { name: 'Workflows' }).click();
   await button(page.getByRole('dialog', { name: 'Leave without saving?' }), 'Cancel').click();
 
-  await admin.put('/v1/agents/a%2Fb%20%25', { ...agent, description: 'From a colleague' });
+  await admin.put('/v1/agents/a%2Fb%20%252F', { ...agent, description: 'From a colleague' });
   await button(page, 'Save').click();
   await expect(page.getByLabel('Description')).toHaveValue('From a colleague');
   await button(page, 'Save').click();
   await expect(page.getByText('The agent is saved')).toBeVisible();
-  expect(await admin.get('/v1/agents/a%2Fb%20%25')).toMatchObject({
+  expect(await admin.get('/v1/agents/a%2Fb%20%252F')).toMatchObject({
     description: 'From a colleague',
     outputVariable: 'answer',
     dataSources: ['manuals'],

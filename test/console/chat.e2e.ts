@@ -1,11 +1,12 @@
 import type { Page } from '@playwright/test';
 import { inARow, variables } from '../support/definitions.js';
-import { begins, delta, echoes, finish, says } from '../support/model.js';
+import { begins, delta, echoes, says } from '../support/model.js';
 import { PNG } from '../support/pictures.js';
 import { defineAgent, llmNode, templateNode } from '../support/runs.js';
 import { answers, StandIn } from '../support/stand-in.js';
 import { expect, MARKUP, test } from './fixtures.js';
 import { review } from './review.js';
+import { repliesInTwoParts } from './two-parts.js';
 
 const box = (page: Page) => page.getByRole('textbox', { name: 'Message' });
 const turn = (page: Page, index: number) => page.getByRole('log').getByRole('article').nth(index);
@@ -35,12 +36,7 @@ test('an answer streams in, outlasts a reload, and comes with its sources and pi
   const images = [{ type: 'image_url', image_url: { url: `data:image/png;base64,${PNG.toString('base64')}` } }];
   const rest =
     ' for each parent.\n\n| Who | Weeks |\n| - | - |\n| Each parent | 16 |\n\n- Tell your manager\n- Send the form `PL-1`';
-  let goOn!: () => void;
-  model.will((response, request) => {
-    begins(delta({ content: 'It lasts **sixteen weeks**' }))(response, request);
-    const chunks = [delta({ content: rest, images }), finish()].map((chunk) => `data: ${JSON.stringify(chunk)}\n\n`);
-    goOn = () => response.end(`${chunks.join('')}data: [DONE]\n\n`);
-  });
+  const goOn = repliesInTwoParts(model, 'It lasts **sixteen weeks**', { content: rest, images });
 
   await open(employee, '/chat');
   await expect(page.getByRole('link', { name: 'People desk' })).toBeVisible();

@@ -1,14 +1,11 @@
 import type { Locator } from '@playwright/test';
 import { jsonLines, pdf } from '../support/files.js';
 import { page as webPage, WebSite } from '../support/web-site.js';
+import { retype } from './designer.js';
+import { file } from './files.js';
 import { expect, MARKUP, test } from './fixtures.js';
+import { finish } from './forms.js';
 import { review } from './review.js';
-
-const file = (name: string, content: string | Buffer) => ({
-  name,
-  mimeType: 'application/octet-stream',
-  buffer: Buffer.from(content),
-});
 
 async function enter(field: Locator, ...values: string[]) {
   for (const value of values) {
@@ -90,9 +87,9 @@ test('a written document stays text, and a save replaces nothing unasked', async
   await admin.put('/v1/documents/notes', { title: 'Notes', text: 'Mine', readers: 'everyone' });
   await open(admin, '/content/documents?new');
   await page.getByRole('textbox', { name: 'Title' }).fill('Notes');
-  await page.getByRole('textbox', { name: 'Text' }).fill(`Body ${MARKUP}`);
+  await retype(page.getByRole('textbox', { name: 'Text' }), `Body ${MARKUP}`);
   await page.getByLabel('Everyone').check();
-  await page.getByRole('textbox', { name: 'Fields' }).fill(JSON.stringify({ owner: MARKUP }));
+  await retype(page.getByRole('textbox', { name: 'Fields' }), JSON.stringify({ owner: MARKUP }));
   await page.getByRole('button', { name: 'Save document' }).click();
   await expect(page.getByText('This code is taken')).toBeVisible();
   await review(page, 'document-form');
@@ -110,6 +107,8 @@ test('a written document stays text, and a save replaces nothing unasked', async
 
   await page.getByRole('link', { name: 'Edit' }).click();
   await page.getByRole('textbox', { name: 'Title' }).fill('Mine');
+  await page.getByRole('link', { name: 'Cancel' }).click();
+  await finish(page, 'Cancel');
   await admin.put(`/v1${address}`, { title: 'Theirs', text: '', readers: 'everyone' });
   await page.getByRole('button', { name: 'Save document' }).click();
   await expect(page.getByText('Someone else has changed')).toBeVisible();
@@ -171,6 +170,10 @@ test('a blueprint is imported from Liferay, changed in the form and tried', asyn
   };
   await open(admin, '/content/blueprints?import');
   const picker = page.getByRole('dialog').locator('input[type=file]');
+  await picker.setInputFiles(file('NEWS.json', Buffer.from(JSON.stringify({ ...news, title: 'Café' }), 'latin1')));
+  await page.getByRole('button', { name: 'Import', exact: true }).click();
+  await expect(page.getByText('The file NEWS.json is not UTF-8 text')).toBeVisible();
+  await page.getByLabel('Code').clear();
   await picker.setInputFiles(file('news.json', `\ufeff${JSON.stringify(news)}`));
   await expect(page.getByLabel('Code')).toHaveValue('NEWS');
   await review(page, 'blueprint-import');

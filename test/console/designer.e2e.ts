@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { APPROVAL } from '../support/liferay-files.js';
 import { button, node, nodes, palette, problems, retype, saveDraft, settings, textbox, update } from './designer.js';
+import { file, saved } from './files.js';
 import { expect, MARKUP, test } from './fixtures.js';
 import { review } from './review.js';
 
-const file = (name: string, text: string | Buffer) => ({ name, mimeType: 'text/plain', buffer: Buffer.from(text) });
 const sections = (page) => settings(page).getByRole('heading', { level: 3 });
 const draftOf = async (admin, code: string) => (await admin.get(`/v1/workflows/${code}?version=draft`)).definition;
 const EMPTY_AGENT = { title: 'Support', inputVariables: ['request'], outputVariable: 'response' };
@@ -35,9 +35,8 @@ test('a Liferay file is imported, published, seen as source and exported', async
   expect(await admin.get('/v1/workflows/desk/plan')).toEqual(await admin.get('/v1/workflows/direct/plan'));
 
   await button(page, 'File').click();
-  const saving = page.waitForEvent('download');
-  await page.getByRole('menuitem', { name: 'Export as Liferay XML' }).click();
-  expect(readFileSync(await (await saving).path(), 'utf8')).toContain('<label language-id="fr_FR">Révision</label>');
+  const exported = await saved(page, () => page.getByRole('menuitem', { name: 'Export as Liferay XML' }).click());
+  expect(readFileSync(exported, 'utf8')).toContain('<label language-id="fr_FR">Révision</label>');
 
   await page.getByText('Source', { exact: true }).click();
   await page.getByText('Liferay XML', { exact: true }).click();

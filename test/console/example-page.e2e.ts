@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
-import { begins, delta, finish } from '../support/model.js';
 import { defineAgent, llmNode } from '../support/runs.js';
 import { OidcProvider } from '../support/sign-in.js';
 import { typed, WebSite } from '../support/web-site.js';
 import { expect, MARKUP, test } from './fixtures.js';
+import { repliesInTwoParts } from './two-parts.js';
 
 const source = (name: string) => readFileSync(`examples/web-page/${name}`, 'utf8');
 
@@ -54,12 +54,7 @@ test('the example page signs in from its own origin, once that is listed, and st
   await expect(page.getByText('Signed in as Ann Öz')).toBeVisible();
   await expect(page).toHaveURL(`${site.url}/`);
 
-  let goOn!: () => void;
-  model.will((response, request) => {
-    begins(delta({ content: 'First' }))(response, request);
-    const chunks = [delta({ content: ` ${MARKUP}` }), finish()].map((chunk) => `data: ${JSON.stringify(chunk)}\n\n`);
-    goOn = () => response.end(`${chunks.join('')}data: [DONE]\n\n`);
-  });
+  const goOn = repliesInTwoParts(model, 'First', { content: ` ${MARKUP}` });
   await page.getByLabel('Agent').selectOption('support');
   await page.getByLabel('Question').fill('Hello?');
   await page.getByRole('button', { name: 'Ask' }).click();

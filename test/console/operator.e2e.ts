@@ -34,6 +34,7 @@ test('the operator sees a tenant through its life, and the browser stores no key
   await eventually(async () => (await admin.get('/v1/usage?from=2020-01-01')).items[0]?.calls === 1);
   await page.getByRole('link', { name: 'Usage' }).click();
   await expect(row(page, code).getByRole('cell').nth(3)).toHaveText('10');
+  await review(page, 'operator-usage');
   await page.getByRole('link', { name: 'Tenants' }).click();
   await page.getByRole('link', { name: code }).click();
   await press(panel(page, 'Quotas'), 'Edit');

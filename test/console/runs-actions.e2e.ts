@@ -4,19 +4,10 @@ import { says } from '../support/model.js';
 import { defineAgent, endOf, llmNode, runToEnd, templateNode } from '../support/runs.js';
 import { Server } from '../support/server.js';
 import { answers } from '../support/stand-in.js';
+import { saved } from './files.js';
 import { expect, MARKUP, test } from './fixtures.js';
 import { review } from './review.js';
-import {
-  ANSWER,
-  choose,
-  defineSupport,
-  detailsOf,
-  partOf,
-  QUESTION,
-  saved,
-  stepOf,
-  supportModel,
-} from './runs-scenes.js';
+import { ANSWER, choose, defineSupport, detailsOf, partOf, QUESTION, stepOf, supportModel } from './runs-scenes.js';
 
 test('a user verifies, exports and forks their run, and cannot erase it', async ({ page, admin, model, open }) => {
   await defineSupport(admin);

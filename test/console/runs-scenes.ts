@@ -69,8 +69,3 @@ export async function choose(page: Page, item: string) {
   await page.getByRole('button', { name: 'More actions' }).click();
   await page.getByRole('menuitem', { name: item }).click();
 }
-
-export async function saved(page: Page, act: () => Promise<void>) {
-  const [file] = await Promise.all([page.waitForEvent('download'), act()]);
-  return file.path();
-}

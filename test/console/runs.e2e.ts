@@ -1,10 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { connected, END, inARow, START, variables } from '../support/definitions.js';
 import { group } from '../support/groups.js';
-import { begins, delta, finish, says, usage } from '../support/model.js';
+import { says } from '../support/model.js';
 import { repliesWithPicture } from '../support/pictures.js';
 import { defineAgent, eventsOf, llmNode, runToEnd, startRun, templateNode } from '../support/runs.js';
 import { answers } from '../support/stand-in.js';
+import { saved } from './files.js';
 import { expect, MARKUP, test } from './fixtures.js';
 import { review } from './review.js';
 import {
@@ -16,11 +17,11 @@ import {
   partOf,
   POLICY,
   QUESTION,
-  saved,
   sliderOf,
   stepOf,
   supportModel,
 } from './runs-scenes.js';
+import { repliesInTwoParts } from './two-parts.js';
 
 test('the list filters by its address, pages, and exports what matches', async ({ page, admin, model, open }) => {
   await open(admin, '/runs');
@@ -133,14 +134,7 @@ test('the slider shows the graph, the steps and the variables as they were', asy
 
 test('a live run shows its tokens as they come, and goes on after a cut', async ({ page, admin, model, open }) => {
   await defineAgent(admin, 'writer', [llmNode()]);
-  let goOn!: () => void;
-  const allowed = new Promise<void>((resolve) => (goOn = resolve));
-  model.will(async (response, request) => {
-    await begins(delta({ content: 'Once upon' }))(response, request);
-    await allowed;
-    const rest = [delta({ content: ' a time' }), finish(), usage(7, 4)];
-    response.end(`${rest.map((chunk) => `data: ${JSON.stringify(chunk)}\n\n`).join('')}data: [DONE]\n\n`);
-  });
+  const goOn = repliesInTwoParts(model, 'Once upon', { content: ' a time' });
   const run = await startRun(admin, 'writer');
   await expect.poll(() => model.requests.length).toBe(1);
 
@@ -232,7 +226,7 @@ test('a long run is followed on its graph, and its lists hold only what is in si
 
   await open(admin, `/runs/${run.id}`);
   await expect(sliderOf(page)).toHaveAttribute('aria-valuenow', String(run.seq));
-  await expect(stepOf(page, 'end', 'completed')).toBeInViewport();
+  await expect(stepOf(page, 'End', 'completed')).toBeInViewport();
   await stepOf(page, 'check', 'completed').click();
   await expect(detailsOf(page)).toContainText('Visit 20 of 20');
   await page.getByRole('button', { name: 'Previous visit' }).click();
@@ -241,7 +235,7 @@ test('a long run is followed on its graph, and its lists hold only what is in si
   await page.getByRole('button', { name: 'Back to the whole run' }).click();
   await sliderOf(page).press('Home');
   await sliderOf(page).press('ArrowRight');
-  await expect(stepOf(page, 'start', 'running')).toBeInViewport();
+  await expect(stepOf(page, 'Start', 'running')).toBeInViewport();
 
   await page.getByRole('tab', { name: 'Events' }).click();
   await sliderOf(page).press('End');

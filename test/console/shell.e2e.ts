@@ -39,8 +39,13 @@ test('a link signs in and leaves no key in the address, but asks before it repla
 
   await page.goto(`/sign-in#key=${admin.key}`);
   await expect(page.getByText('as employee')).toBeVisible();
+  await review(page, 'sign-in-link');
   expect((await (await page.request.get('/v1/session')).json()).user.code).toBe('employee');
   await page.getByRole('button', { name: 'Sign in', exact: true }).click();
   await expect(page.getByRole('link', { name: 'Audit log' })).toBeVisible();
   await expect(page).toHaveURL('/agents');
+
+  await page.goto('/agents/no/such');
+  await expect(page.getByText('There is no page at this address')).toBeVisible();
+  await review(page, 'not-found');
 });

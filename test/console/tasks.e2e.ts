@@ -76,6 +76,7 @@ test('a second user reads, claims and completes a task', async ({ page, admin, m
   await review(page, 'task-completed');
   await page.getByRole('main').getByRole('link', { name: 'Tasks' }).click();
   await expect(page.getByText('Nothing waits for you')).toBeVisible();
+  await review(page, 'tasks-empty');
 });
 
 test('an admin finds a task that nobody can take, and reassigns it', async ({ page, admin, open }) => {

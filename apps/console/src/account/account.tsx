@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
 import { getSelf, listOwnKeys, revokeOwnKey } from '#contract/identity';
-import { DangerButton } from '../admin/forms/danger-button';
 import { KeysPanel, revoking } from '../admin/settings/keys';
 import { UserFacts } from '../admin/settings/users';
 import { useList, useRead } from '../api/hooks';
 import { useSession } from '../api/session';
+import { DangerButton } from '../forms/danger-button';
 import { Loaded } from '../ui/loaded';
 import { Page } from '../ui/page';
 import { Panel } from '../ui/panel';

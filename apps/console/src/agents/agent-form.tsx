@@ -5,15 +5,16 @@ import { useNavigate } from 'react-router';
 import { getAgent, putAgent, type Agent } from '#contract/agents';
 import { listDataSources } from '#contract/retrieval';
 import { call } from '../api/client';
-import { tellError, useCommand, useList } from '../api/hooks';
+import { useCommand, useList } from '../api/hooks';
 import { fieldErrors, hasCode } from '../api/problem';
 import { useMay } from '../api/session';
+import { FormBar } from '../forms/form-bar';
+import { codeFrom } from '../forms/naming';
+import { useLeaveWarning } from '../forms/use-leave-warning';
 import { Panel } from '../ui/panel';
 import { path } from '../ui/paths';
-import { ProblemAlert } from '../ui/problem-alert';
 import { RolesInput } from '../ui/roles-input';
-import { useLeaveWarning } from '../ui/use-leave-warning';
-import { codeFrom } from './code-from';
+import { tellError } from '../ui/tell';
 
 type Values = Pick<
   Agent,
@@ -52,7 +53,7 @@ export function AgentForm({ agent, readOnly }: { agent?: Agent; readOnly: boolea
   const [version, setVersion] = useState(agent?.version ?? 0);
   const [notice, setNotice] = useState<string>();
   const { data: sources = [] } = useList(listDataSources, {}, { all: true, enabled: useMay()(listDataSources) });
-  const allowLeaving = useLeaveWarning(form.isDirty());
+  useLeaveWarning(form);
 
   /** Takes a colleague's version, with the fields that were changed here laid over it. */
   async function catchUp(code: string): Promise<void> {
@@ -72,9 +73,7 @@ export function AgentForm({ agent, readOnly }: { agent?: Agent; readOnly: boolea
       setVersion(saved.version);
       form.setValues(valuesOf(saved));
       form.resetDirty(valuesOf(saved));
-      if (agent) return;
-      allowLeaving();
-      await navigate(path`/agents/${saved.code}`, { replace: true });
+      if (!agent) await navigate(path`/agents/${saved.code}`, { replace: true });
     },
     onError(error) {
       if (!hasCode(error, 'version-mismatch')) form.setErrors(fieldErrors(error));
@@ -167,22 +166,12 @@ export function AgentForm({ agent, readOnly }: { agent?: Agent; readOnly: boolea
           />
         </Panel>
         {!readOnly && (
-          <Stack
-            gap="xs"
-            pos="sticky"
-            bottom={0}
-            py="sm"
-            bg="var(--ground)"
-            style={{ zIndex: 5, borderTop: '1px solid var(--line)' }}
-          >
-            <ProblemAlert error={notice ?? (isShownInForm ? undefined : save.error)} />
-            <Group justify="end">
-              {agent && form.isDirty() && <Text c="dimmed">Not saved yet</Text>}
-              <Button type="submit" loading={save.isPending}>
-                {agent ? 'Save' : 'Create agent'}
-              </Button>
-            </Group>
-          </Stack>
+          <FormBar error={notice ?? (isShownInForm ? undefined : save.error)}>
+            {agent && form.isDirty() && <Text c="dimmed">Not saved yet</Text>}
+            <Button type="submit" loading={save.isPending}>
+              {agent ? 'Save' : 'Create agent'}
+            </Button>
+          </FormBar>
         )}
       </Stack>
     </form>

@@ -110,7 +110,7 @@ export function AgentList(): ReactNode {
           />
         </>
       )}
-      <CopyDialog original={original} onClose={() => setOriginal(undefined)} />
+      {original && <CopyDialog original={original} onClose={() => setOriginal(undefined)} />}
     </Page>
   );
 }

@@ -2,19 +2,20 @@ import { Badge, Button, Group, Text } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import { Copy, History, MessageSquare, Trash2, Workflow } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Link, useNavigate, useParams } from 'react-router';
+import { Link, useNavigate } from 'react-router';
 import { deleteAgent, getAgent, putAgent, type Agent } from '#contract/agents';
 import { getWorkflow, putWorkflow } from '#contract/workflows';
 import { useCommand, useRead } from '../api/hooks';
 import { useMay } from '../api/session';
 import { NodeIcon } from '../graph/node-icon';
+import { useCode } from '../ui/address';
 import { confirm } from '../ui/confirm';
-import { counted } from '../ui/counted';
 import { IconButton } from '../ui/icon-button';
 import { Loaded } from '../ui/loaded';
 import { Page } from '../ui/page';
 import { Panel } from '../ui/panel';
 import { path } from '../ui/paths';
+import { counted } from '../ui/words';
 import { fieldsOf, labelOf, listOf, typeOf } from '../workflows/model/flow';
 import { AgentForm } from './agent-form';
 import { CopyDialog } from './copy-dialog';
@@ -93,13 +94,13 @@ function Actions({ agent }: { agent: Agent }): ReactNode {
       {mayWrite && !builtIn && (
         <IconButton label="Delete agent" icon={Trash2} variant="default" size={36} onClick={ask} />
       )}
-      <CopyDialog original={copying ? agent : undefined} onClose={copy.close} />
+      {copying && <CopyDialog original={agent} onClose={copy.close} />}
     </>
   );
 }
 
 export function AgentPage(): ReactNode {
-  const { code = '' } = useParams();
+  const code = useCode();
   const may = useMay();
   const query = useRead(getAgent, { code }, { gcTime: 0 });
   const { data } = query;

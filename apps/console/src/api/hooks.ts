@@ -1,4 +1,3 @@
-import { notifications } from '@mantine/notifications';
 import {
   QueryClient,
   useInfiniteQuery,
@@ -8,9 +7,10 @@ import {
   type UseQueryResult,
 } from '@tanstack/react-query';
 import { useEffect, useMemo } from 'react';
-import { messageOf, type OutputOf, type Page, type RoutedOperation } from '#kernel';
+import type { OutputOf, Page, RoutedOperation } from '#kernel';
+import { tell, tellError } from '../ui/tell';
 import { call } from './client';
-import { hasCode, sentence } from './problem';
+import { hasCode } from './problem';
 import type { Input } from './request';
 
 export const queries = new QueryClient({
@@ -86,14 +86,6 @@ export function useList<O extends RoutedOperation>(
   const items = useMemo(() => data?.pages.flatMap((page) => page.items), [data]);
   const more = hasNextPage ? () => void fetchNextPage() : undefined;
   return { data: items, error, refetch, more, loadingMore: isFetchingNextPage };
-}
-
-export const tell = (message: string): void =>
-  void notifications.show({ message, color: 'green', role: 'status', closeButtonProps: { 'aria-label': 'Dismiss' } });
-
-export function tellError(error: unknown): void {
-  const message = sentence(messageOf(error));
-  notifications.show({ message, color: 'red', autoClose: 10_000, closeButtonProps: { 'aria-label': 'Dismiss' } });
 }
 
 interface Reaction<O extends RoutedOperation> {

@@ -1,4 +1,5 @@
 import { Problem } from '#kernel';
+import { sentence } from '../ui/words';
 
 /** A refusal by the server, or no answer from it. Its message is meant for the user. */
 export class ApiError extends Error {
@@ -32,5 +33,3 @@ export function fieldErrors(error: unknown): Record<string, string> {
     ),
   );
 }
-
-export const sentence = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);

@@ -6,14 +6,14 @@ import type { ReactNode } from 'react';
 import { getImage, getRun, retryRun, type ChatTurn, type Image, type RunError } from '#contract/execution';
 import { call } from '../api/client';
 import { useCommand } from '../api/hooks';
-import { sentence } from '../api/problem';
 import { urlOf } from '../api/request';
 import { IconButton } from '../ui/icon-button';
 import { ProblemAlert } from '../ui/problem-alert';
 import { SourceList } from '../ui/source-list';
-import classes from './chat.module.css';
+import { sentence } from '../ui/words';
 import { Markdown } from './markdown';
 import { RunLink } from './run-link';
+import classes from './chat.module.css';
 
 const CAUSES: Partial<Record<string, string>> = {
   'model-unreachable': 'The model could not be reached',

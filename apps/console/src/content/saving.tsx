@@ -1,13 +1,11 @@
-import { Button, Group, Stack } from '@mantine/core';
-import { useWindowEvent } from '@mantine/hooks';
+import { Button } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import { Link } from 'react-router';
 import { fieldErrors, hasCode } from '../api/problem';
-import { ProblemAlert } from '../ui/problem-alert';
+import { FormBar } from '../forms/form-bar';
 
 interface Form {
   setErrors: (errors: Record<string, string>) => void;
-  isDirty: () => boolean;
 }
 
 export interface Saving {
@@ -28,7 +26,7 @@ export function useSaving(form: Form, version: number | undefined, shown: string
   const [base, setBase] = useState(version);
   const [failure, setFailure] = useState<Error>();
   const [overtaken, setOvertaken] = useState(false);
-  useWindowEvent('beforeunload', (event) => form.isDirty() && event.preventDefault());
+
   return {
     failure,
     overtaken,
@@ -63,18 +61,15 @@ interface Props {
 
 export function SaveBar({ saving: { failure, overtaken }, pending, cancel, label }: Props): ReactNode {
   return (
-    <Stack gap="sm">
-      <ProblemAlert error={failure} />
-      <Group gap="xs">
-        <Button type="submit" loading={pending} color={overtaken ? 'red' : undefined}>
-          {overtaken ? 'Replace their version with mine' : label}
+    <FormBar error={failure}>
+      {cancel && (
+        <Button component={Link} to={cancel} variant="default">
+          Cancel
         </Button>
-        {cancel && (
-          <Button component={Link} to={cancel} variant="default">
-            Cancel
-          </Button>
-        )}
-      </Group>
-    </Stack>
+      )}
+      <Button type="submit" loading={pending} color={overtaken ? 'red' : undefined}>
+        {overtaken ? 'Replace their version with mine' : label}
+      </Button>
+    </FormBar>
   );
 }

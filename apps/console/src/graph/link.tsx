@@ -1,12 +1,11 @@
 import { BaseEdge, getBezierPath, Position, useInternalNode, type Edge, type EdgeProps } from '@xyflow/react';
 import type { ReactNode } from 'react';
-import { NODE_SIZE, type Point } from './layout';
+import type { Point, Size } from './layout';
 
 /** `lane` parts the links between the same two nodes: 0 for a lone one, else -0.5, 0.5 and so on. */
 export type LinkEdge = Edge<{ lane: number }, 'link'>;
 
 const LONGEST_LABEL = 24;
-const { width, height } = NODE_SIZE;
 
 export function lanesOf(links: readonly { from: string; to: string }[]): number[] {
   const pairs = Map.groupBy(links, ({ from, to }) => JSON.stringify([from, to].sort()));
@@ -16,14 +15,17 @@ export function lanesOf(links: readonly { from: string; to: string }[]): number[
   return links.map((link) => lanes.get(link) ?? 0);
 }
 
-function port({ x, y }: Point, side: Position, lane: number): Point {
+type Box = Point & Size;
+
+function port({ x, y, width, height }: Box, side: Position, lane: number): Point {
   if (side === Position.Top || side === Position.Bottom)
-    return { x: x + width / 2 + lane * 72, y: side === Position.Top ? y : y + height };
+    return { x: x + width / 2 + lane * 56, y: side === Position.Top ? y : y + height };
   return { x: side === Position.Left ? x : x + width, y: y + height / 2 + lane * 24 };
 }
 
 /** Downwards where there is room, as the layout runs. Files from other designers run in any direction. */
-function sidesOf(from: Point, to: Point): [Position, Position] {
+function sidesOf(from: Box, to: Box): [Position, Position] {
+  const { width, height } = from;
   const [across, down] = [to.x - from.x, to.y - from.y];
   if (down > height + 28) return [Position.Bottom, Position.Top];
   if (Math.abs(across) > width + 16)
@@ -31,7 +33,8 @@ function sidesOf(from: Point, to: Point): [Position, Position] {
   return down >= 0 ? [Position.Bottom, Position.Top] : [Position.Top, Position.Bottom];
 }
 
-function wayOf(from: Point, to: Point, lane: number): [path: string, labelX: number, labelY: number, ...number[]] {
+function wayOf(from: Box, to: Box, lane: number): [path: string, labelX: number, labelY: number, ...number[]] {
+  const { width, height } = from;
   const isLoop = from.x === to.x && from.y === to.y;
   // A way back, or to itself, goes round the side, so as not to cross the nodes between.
   if (isLoop || (to.y < from.y - 3 * height && Math.abs(to.x - from.x) <= width + 16)) {
@@ -40,14 +43,22 @@ function wayOf(from: Point, to: Point, lane: number): [path: string, labelX: num
     return [`M${a.x},${a.y} C${out},${a.y} ${out},${b.y} ${b.x},${b.y}`, (a.x + b.x + 6 * out) / 8, (a.y + b.y) / 2];
   }
   const [sourcePosition, targetPosition] = sidesOf(from, to);
-  const [a, b] = [port(from, sourcePosition, lane), port(to, targetPosition, lane)];
+  // Links that run side by side lean towards their other end, so as not to cross one that leaves from the middle.
+  const isUpright = sourcePosition === Position.Top || sourcePosition === Position.Bottom;
+  const lean =
+    Math.abs(lane) === 0.5 && isUpright && Math.abs(to.x - from.x) > width / 2 ? Math.sign(to.x - from.x) * 0.8 : 0;
+  const [a, b] = [port(from, sourcePosition, lane + lean), port(to, targetPosition, lane)];
   return getBezierPath({ sourceX: a.x, sourceY: a.y, sourcePosition, targetX: b.x, targetY: b.y, targetPosition });
+}
+
+function useBox(id: string): Box | undefined {
+  const node = useInternalNode(id);
+  return node && { ...node.internals.positionAbsolute, width: node.width ?? 0, height: node.height ?? 0 };
 }
 
 /** An arrow between the sides of two nodes that face each other, wherever their handles are. */
 export function Link({ source, target, data, label, markerEnd }: EdgeProps<LinkEdge>): ReactNode {
-  const from = useInternalNode(source)?.internals.positionAbsolute;
-  const to = useInternalNode(target)?.internals.positionAbsolute;
+  const [from, to] = [useBox(source), useBox(target)];
   if (!from || !to) return null;
   const [path, labelX, labelY] = wayOf(from, to, data?.lane ?? 0);
   const text = typeof label === 'string' && label.length > LONGEST_LABEL ? `${label.slice(0, LONGEST_LABEL)}…` : label;

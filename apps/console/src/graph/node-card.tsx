@@ -1,5 +1,6 @@
 import { Ban, CircleCheck, CircleX, Clock, LoaderCircle, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { joined } from '../ui/words';
 import { NodeIcon } from './node-icon';
 import { lookOf } from './node-looks';
 
@@ -18,8 +19,10 @@ const MARKS: Partial<Record<NodeState, [LucideIcon, color: string]>> = {
 interface Props {
   type: string;
   label: string;
-  /** The second line. By default the type's title. */
+  /** The second line begins with it. By default the type's title. */
   detail?: string;
+  /** Such as how long it took. */
+  measure?: string;
   state?: NodeState;
   invalid?: boolean;
   /** Handles and badges. */
@@ -27,15 +30,17 @@ interface Props {
 }
 
 /** How a node looks, in the designer and in a run. It is plain markup, as a canvas may hold hundreds. */
-export function NodeCard({ type, label, detail = lookOf(type).title, state, invalid, children }: Props): ReactNode {
+export function NodeCard(props: Props): ReactNode {
+  const { type, label, detail = lookOf(type).title, measure, state, invalid, children } = props;
   const [Mark, color] = (state && MARKS[state]) ?? [];
   const saysTheSame = label === detail || label === detail.toLowerCase();
+  const second = joined(!saysTheSame && detail, measure);
   return (
     <div className="node-card" data-state={state} data-invalid={invalid || undefined}>
       <NodeIcon type={type} />
       <div className="node-words">
         <div title={label}>{saysTheSame ? detail : label}</div>
-        {!saysTheSame && <div>{detail}</div>}
+        {second && <div>{second}</div>}
       </div>
       {Mark && (
         <Mark role="img" aria-label={state} aria-hidden={false} color={`var(--mantine-color-${color ?? ''}-text)`} />

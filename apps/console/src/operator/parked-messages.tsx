@@ -3,12 +3,13 @@ import { CircleCheck, RotateCw, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { listTenants } from '#contract/identity';
 import { discardParked, listParked, retryParked, type ParkedMessage } from '#contract/platform';
-import { DangerButton } from '../admin/forms/danger-button';
-import { tell, tellError, useCommand, useList } from '../api/hooks';
+import { useCommand, useList } from '../api/hooks';
+import { DangerButton } from '../forms/danger-button';
 import { Empty } from '../ui/empty';
 import { IconButton } from '../ui/icon-button';
 import { ListTable } from '../ui/list-table';
 import { Page } from '../ui/page';
+import { tell, tellError } from '../ui/tell';
 import { Time } from '../ui/time';
 
 function Choices({ id }: { id: string }): ReactNode {

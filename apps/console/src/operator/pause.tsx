@@ -2,8 +2,8 @@ import { Alert, List } from '@mantine/core';
 import { CirclePause } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { getInstallation, resumeInstallation } from '#contract/platform';
-import { DangerButton } from '../admin/forms/danger-button';
 import { useRead } from '../api/hooks';
+import { DangerButton } from '../forms/danger-button';
 
 /** Draws nothing unless the installation waits after a restore. */
 export function Pause(): ReactNode {

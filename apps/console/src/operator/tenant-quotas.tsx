@@ -1,10 +1,10 @@
 import { Group, NumberInput, Select, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { useParams } from 'react-router';
 import { getTenantQuotas, putTenantQuotas, type QuotaView } from '#contract/execution';
-import { FormDialog, numberOrNull, numeric, type Editing } from '../admin/forms/form-dialog';
-import { Setting } from '../admin/forms/setting';
 import { Meters } from '../admin/settings/quotas';
+import { FormDialog, numberOrNull, numeric, type Editing } from '../forms/form-dialog';
+import { Setting } from '../forms/setting';
+import { useCode } from '../ui/address';
 
 const MB = 1_000_000;
 const BOUND = { placeholder: 'No limit', allowNegative: false, thousandSeparator: ',', hideControls: true };
@@ -15,7 +15,7 @@ const PERIODS = [
 ];
 
 function QuotasDialog({ item, onClose }: Editing<QuotaView>): ReactNode {
-  const { code = '' } = useParams();
+  const code = useCode();
   return (
     <FormDialog
       title={`Quotas of ${code}`}

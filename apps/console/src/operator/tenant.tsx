@@ -1,15 +1,16 @@
 import { Button, Text, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { useNavigate, useParams } from 'react-router';
+import { useNavigate } from 'react-router';
 import { deleteTenant, getTenant, recoverTenant, resumeTenant, suspendTenant } from '#contract/identity';
-import { showOnce } from '../admin/forms/copyable';
-import { DangerButton } from '../admin/forms/danger-button';
-import { useParameter } from '../admin/forms/filters';
-import { FormDialog } from '../admin/forms/form-dialog';
-import { tell, useCommand, useRead } from '../api/hooks';
+import { useCommand, useRead } from '../api/hooks';
+import { showOnce } from '../forms/copyable';
+import { DangerButton } from '../forms/danger-button';
+import { FormDialog } from '../forms/form-dialog';
+import { useCode, useParameter } from '../ui/address';
 import { Loaded } from '../ui/loaded';
 import { Page } from '../ui/page';
 import { Panel } from '../ui/panel';
+import { tell } from '../ui/tell';
 import { TenantQuotas } from './tenant-quotas';
 import { standingOf } from './tenants';
 
@@ -79,7 +80,7 @@ function DeletionDialog({ code, onClose }: Props): ReactNode {
 }
 
 export function TenantPage(): ReactNode {
-  const { code = '' } = useParams();
+  const code = useCode();
   const tenant = useRead(getTenant, { code });
   const resume = useCommand(resumeTenant, { done: 'Tenant resumed' });
   const [dialog, open] = useParameter('dialog');

@@ -1,7 +1,8 @@
 // What a run's events come to.
 import type { RunEventView, Source, Usage } from '#contract/execution';
 import { distinct, type Json } from '#kernel';
-import { asObject, asObjects, asText, isFromOrigin } from './wording';
+import { asText } from '../ui/json';
+import { asObject, asObjects, isFromOrigin } from './wording';
 
 const SETS_VARIABLES = new Set(['NodeCompleted', 'VariablesChanged']);
 

@@ -1,22 +1,14 @@
-import { Badge } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { RunSummary } from '#contract/execution';
+import { State } from '../ui/cells';
 import { StatusBadge } from './status-badge';
 
 export function RunMarks({ run }: { run: RunSummary }): ReactNode {
   return (
     <>
       <StatusBadge status={run.status} />
-      {run.test && (
-        <Badge miw="max-content" color="violet">
-          Test
-        </Badge>
-      )}
-      {run.erased && (
-        <Badge miw="max-content" color="orange">
-          Erased
-        </Badge>
-      )}
+      {run.test && <State color="violet">Test</State>}
+      {run.erased && <State color="orange">Erased</State>}
     </>
   );
 }

@@ -7,6 +7,7 @@ import { getWorkflow } from '#contract/workflows';
 import { useRead } from '../api/hooks';
 import { hasCode } from '../api/problem';
 import { useMay } from '../api/session';
+import { asText } from '../ui/json';
 import { Loaded, Loading } from '../ui/loaded';
 import { Page } from '../ui/page';
 import { path } from '../ui/paths';
@@ -20,13 +21,13 @@ import { usePlace } from './replay/use-place';
 import { RunMarks } from './run-marks';
 import { useAgentTitles } from './use-agent-titles';
 import { useRunEvents, type RunEvents } from './use-run-events';
-import { asText, between, duration, tokens } from './wording';
+import { between, duration, tokens } from './wording';
 
 const BACK = { to: '/runs', label: 'Runs' };
 const NO_GRAPH: RunGraph = { nodes: [], transitions: [] };
 const SETTLE_MS = 300;
 
-const Facts = memo(function Facts({ run, start }: { run: Run; start?: RunEventView }): ReactNode {
+const Byline = memo(function Byline({ run, start }: { run: Run; start?: RunEventView }): ReactNode {
   const link = (to: string, words: string): ReactNode => (
     <Anchor component={Link} to={to}>
       {words}
@@ -75,7 +76,7 @@ function OpenRun({ run, graph = NO_GRAPH, graphError, stream }: Props): ReactNod
       width="full"
       back={BACK}
       badges={<RunMarks run={run} />}
-      description={<Facts run={run} start={events[0]} />}
+      description={<Byline run={run} start={events[0]} />}
       actions={<RunActions {...{ run, events, drawing, move }} step={place.step} />}
     >
       {run.erased && (

@@ -1,7 +1,7 @@
-import { Badge } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { RunStatus } from '#contract/execution';
-import { sentence } from '../api/problem';
+import { State } from '../ui/cells';
+import { sentence } from '../ui/words';
 
 export const STATUS_COLORS: Record<RunStatus, string> = {
   queued: 'gray',
@@ -13,9 +13,5 @@ export const STATUS_COLORS: Record<RunStatus, string> = {
 };
 
 export function StatusBadge({ status }: { status: RunStatus }): ReactNode {
-  return (
-    <Badge color={STATUS_COLORS[status]} miw="max-content">
-      {sentence(status)}
-    </Badge>
-  );
+  return <State color={STATUS_COLORS[status]}>{sentence(status)}</State>;
 }

@@ -1,19 +1,8 @@
 import type { RunEventView, Usage } from '#contract/execution';
 import { isObject, type Json, type JsonObject } from '#kernel';
 
-export const asText = (value: Json | undefined): string =>
-  typeof value === 'string' ? value : value === undefined ? '' : JSON.stringify(value, null, 2);
 export const asObject = (value: Json | undefined): JsonObject => (isObject(value) ? value : {});
 export const asObjects = (value: Json | undefined): JsonObject[] => (Array.isArray(value) ? value.map(asObject) : []);
-
-export const count = (number: number, noun: string): string =>
-  `${number.toLocaleString()} ${noun}${number === 1 ? '' : 's'}`;
-
-export const joined = (...parts: (string | false | null | undefined)[]): string => parts.filter(Boolean).join(' · ');
-
-/** `ModelReplied` is "Model replied". */
-export const inWords = (type: string): string =>
-  type.replace(/(?<=.)[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`).replace(/^(Http|Mcp)/, (a) => a.toUpperCase());
 
 export const between = (from: string, to: string): number => Math.max(Date.parse(to) - Date.parse(from), 0);
 

@@ -30,7 +30,7 @@ createRoot(document.getElementById('root') ?? document.body).render(
   <MantineProvider theme={theme} cssVariablesResolver={variables} defaultColorScheme="auto" getStyleNonce={() => nonce}>
     <LucideProvider size={16} strokeWidth={1.9}>
       <QueryClientProvider client={queries}>
-        <Notifications position="top-center" />
+        <Notifications position="bottom-left" containerWidth={360} />
         <RouterProvider router={router} />
       </QueryClientProvider>
     </LucideProvider>

@@ -35,7 +35,15 @@ export const theme = createTheme({
     Anchor: { defaultProps: { size: 'sm' } },
     Paper: { defaultProps: { radius: 'md' } },
     Tooltip: { defaultProps: { openDelay: 300, fz: 'xs', events: { hover: true, focus: true, touch: false } } },
-    Modal: { defaultProps: { closeButtonProps: { 'aria-label': 'Close' } }, styles: { title: { fontWeight: 600 } } },
+    Notification: { defaultProps: { withBorder: true, closeButtonProps: { 'aria-label': 'Dismiss' } } },
+    Modal: {
+      defaultProps: {
+        padding: 'lg',
+        overlayProps: { backgroundOpacity: 0.4 },
+        closeButtonProps: { 'aria-label': 'Close' },
+      },
+      styles: { title: { fontWeight: 600 } },
+    },
     Drawer: {
       defaultProps: { position: 'right', closeButtonProps: { 'aria-label': 'Close' } },
       styles: { title: { fontWeight: 600 } },
@@ -54,6 +62,7 @@ export const variables: CSSVariablesResolver = ({ colors }) => ({
     '--mantine-color-error': colors.red[7],
     '--mantine-color-anchor': colors.indigo[7],
     '--mantine-color-default-border': colors.gray[3],
+    '--mantine-color-disabled': colors.gray[1],
     '--ground': colors.gray[0],
     '--line': colors.gray[2],
   },

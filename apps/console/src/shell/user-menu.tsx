@@ -3,9 +3,9 @@ import { BookOpen, Check, ChevronsUpDown, KeyRound, LogOut, Monitor, Moon, Sun }
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { useCredentials } from '../api/credentials';
-import { tellError } from '../api/hooks';
 import { addressOf } from '../api/request';
 import { endSession } from '../api/session';
+import { tellError } from '../ui/tell';
 
 const SCHEMES = [
   { scheme: 'light', label: 'Light', icon: Sun },

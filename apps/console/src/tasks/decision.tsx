@@ -3,19 +3,12 @@ import { useState, type ReactNode } from 'react';
 import { completeTask, type TaskView } from '#contract/execution';
 import { LIMITS, type Json } from '#kernel';
 import { useCommand } from '../api/hooks';
-import { Facts, written } from '../ui/facts';
+import { Facts } from '../ui/facts';
+import { asText, jsonIn } from '../ui/json';
 import { Panel } from '../ui/panel';
 import { ProblemAlert } from '../ui/problem-alert';
 import { Time } from '../ui/time';
 import { choiceLabel } from './standing';
-
-function parsed(text: string): Json | undefined {
-  try {
-    return JSON.parse(text) as Json;
-  } catch {
-    return undefined;
-  }
-}
 
 export function DecisionForm({ task }: { task: TaskView }): ReactNode {
   const [edits, setEdits] = useState(new Map<string, string>());
@@ -25,7 +18,7 @@ export function DecisionForm({ task }: { task: TaskView }): ReactNode {
   const shown = new Map(Object.entries(task.variables));
   // A value keeps its kind: a number that is edited must not become text.
   const isJson = (name: string): boolean => typeof (shown.get(name) ?? '') !== 'string';
-  const values = new Map([...edits].map(([name, text]) => [name, isJson(name) ? parsed(text) : text]));
+  const values = new Map([...edits].map(([name, text]) => [name, isJson(name) ? jsonIn(text) : text]));
   const faulty = (name: string): boolean => values.has(name) && values.get(name) === undefined;
   const decide = (transition: string): void =>
     complete.mutate({
@@ -48,7 +41,7 @@ export function DecisionForm({ task }: { task: TaskView }): ReactNode {
           }
           autosize
           maxRows={16}
-          value={edits.get(name) ?? written(shown.get(name) ?? '')}
+          value={edits.get(name) ?? asText(shown.get(name) ?? '')}
           onChange={(event) => setEdits(new Map(edits).set(name, event.target.value))}
         />
       ))}
@@ -89,7 +82,9 @@ export function Outcome({ task }: { task: TaskView }): ReactNode {
       <Text>
         {decision.user} chose <strong>{choiceLabel(task, decision.transition)}</strong> on <Time at={decision.at} />.
       </Text>
-      {set.length > 0 && <Facts facts={set.map(([name, value]) => [name, written(value)])} />}
+      {set.length > 0 && (
+        <Facts layout="stacked" of={set.map(([name, value]): [string, string] => [name, asText(value)])} />
+      )}
     </Panel>
   );
 }

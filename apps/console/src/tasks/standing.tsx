@@ -2,8 +2,8 @@ import { Badge, Group, Text } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import type { TaskView } from '#contract/execution';
 import type { Session } from '#contract/identity';
-import { sentence } from '../api/problem';
 import { Time } from '../ui/time';
+import { sentence } from '../ui/words';
 
 export const titleOf = ({ label, node }: TaskView): string => label ?? node;
 

@@ -1,22 +1,23 @@
-import { Alert, Anchor, Badge, Button, Grid, Modal, Stack, Text } from '@mantine/core';
+import { Alert, Anchor, Badge, Button, Grid, Stack, Text } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import { GitFork } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useParams } from 'react-router';
 import { claimTask, completeTask, getTask, listAuditLog, releaseTask, type TaskView } from '#contract/execution';
 import { useCommand, useRead } from '../api/hooks';
-import { sentence } from '../api/problem';
 import { useMay, useSession } from '../api/session';
-import { Facts, written } from '../ui/facts';
+import { Facts } from '../ui/facts';
+import { asText } from '../ui/json';
 import { Loaded } from '../ui/loaded';
 import { Page } from '../ui/page';
 import { Panel } from '../ui/panel';
 import { path } from '../ui/paths';
 import { SourceList } from '../ui/source-list';
 import { Time } from '../ui/time';
+import { sentence } from '../ui/words';
 import { Comments } from './comments';
 import { DecisionForm, Outcome } from './decision';
-import { ReassignForm } from './reassign';
+import { ReassignDialog } from './reassign';
 import { assigneesOf, Due, standingOf, titleOf } from './standing';
 
 const BACK = { to: '/tasks', label: 'Tasks' };
@@ -43,8 +44,9 @@ function Request({
       {!instructions && shown.length === 0 && <Text c="dimmed">This task comes with no instructions or details.</Text>}
       {(shown.length > 0 || sources.length > 0) && (
         <Facts
-          facts={[
-            ...shown.map(([name, value]): [string, string] => [name, written(value) || '(empty)']),
+          layout="stacked"
+          of={[
+            ...shown.map(([name, value]): [string, string] => [name, asText(value) || '(empty)']),
             ['Sources', sources.length > 0 && <SourceList sources={sources} />],
           ]}
         />
@@ -109,7 +111,8 @@ function Task({ task }: { task: TaskView }): ReactNode {
           <Stack>
             <Panel title="About">
               <Facts
-                facts={[
+                layout="stacked"
+                of={[
                   ['From', task.initiator],
                   [task.agent === null ? 'Workflow' : 'Agent', task.workflow],
                   ['Assigned to', assigneesOf(task)],
@@ -124,9 +127,7 @@ function Task({ task }: { task: TaskView }): ReactNode {
           </Stack>
         </Grid.Col>
       </Grid>
-      <Modal opened={reassigning} onClose={close} title="Reassign this task">
-        <ReassignForm task={task} onCancel={close} />
-      </Modal>
+      {reassigning && <ReassignDialog task={task} onClose={close} />}
     </Page>
   );
 }

@@ -19,7 +19,7 @@ export function Empty({ icon: Icon, title, children, action }: Props): ReactNode
       <Text size="md" fw={600}>
         {title}
       </Text>
-      <Text c="dimmed" maw={420} mb={action ? 10 : 0}>
+      <Text c="dimmed" maw={420} style={{ textWrap: 'balance' }} mb={action ? 10 : 0}>
         {children}
       </Text>
       {action}

@@ -1,25 +1,25 @@
-import { Box, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { Json } from '#kernel';
+import classes from './facts.module.css';
 
-/** Names with their values, one below the other. Those with no value are left out. */
-export function Facts({ facts }: { facts: [name: string, value: ReactNode][] }): ReactNode {
-  return (
-    <Stack component="dl" gap="sm" m={0} style={{ overflowWrap: 'anywhere' }}>
-      {facts
-        .filter(([, value]) => value !== undefined && value !== null && value !== false)
-        .map(([name, value], index) => (
-          <div key={index}>
-            <Text component="dt" size="xs" c="dimmed">
-              {name}
-            </Text>
-            <Box component="dd" m={0} style={{ whiteSpace: 'pre-wrap' }}>
-              {value}
-            </Box>
-          </div>
-        ))}
-    </Stack>
-  );
+interface Props {
+  /** As a list where users choose the names, which may then repeat. */
+  of: Record<string, ReactNode> | [name: string, value: ReactNode][];
+  /** By default each value stands beside its name. */
+  layout?: 'stacked' | 'compact';
 }
 
-export const written = (value: Json): string => (typeof value === 'string' ? value : JSON.stringify(value, null, 2));
+/** Names with their values. One with no value is left out. */
+export function Facts({ of, layout }: Props): ReactNode {
+  const given = (Array.isArray(of) ? of : Object.entries(of)).filter(([, value]) => Boolean(value) || value === 0);
+  if (given.length === 0) return null;
+  return (
+    <dl className={classes.facts} data-layout={layout}>
+      {given.map(([name, value], index) => (
+        <div key={index}>
+          <dt>{name}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}

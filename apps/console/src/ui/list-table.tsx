@@ -24,7 +24,13 @@ interface Props<Item> {
 
 export function ListTable<Item>({ label, list, keyOf, columns, empty }: Props<Item>): ReactNode {
   const table = (items: Item[]): ReactNode => (
-    <Table aria-label={label} horizontalSpacing="md" verticalSpacing={10} highlightOnHover>
+    <Table
+      aria-label={label}
+      horizontalSpacing="md"
+      verticalSpacing={10}
+      highlightOnHover
+      highlightOnHoverColor="var(--ground)"
+    >
       <Table.Thead>
         <Table.Tr>
           {columns.map(({ title, width, right, untitled }) => (

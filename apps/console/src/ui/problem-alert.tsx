@@ -2,7 +2,8 @@ import { Alert, Button, List } from '@mantine/core';
 import { CircleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { messageOf } from '#kernel';
-import { ApiError, hasCode, sentence } from '../api/problem';
+import { ApiError, hasCode } from '../api/problem';
+import { sentence } from './words';
 
 const CHANGED = 'Someone else has changed or made this in the meantime, so nothing was saved';
 
@@ -23,7 +24,7 @@ export function ProblemAlert({ error, retry }: { error: unknown; retry?: () => u
       ) : (
         sentence(messageOf(error))
       )}
-      {retry && !hasCode(error, 'forbidden', 'not-found', 'invalid') && (
+      {retry && !hasCode(error, 'forbidden', 'not-found', 'invalid', 'tampered') && (
         <Button display="block" mt="xs" size="xs" variant="default" onClick={() => void retry()}>
           Try again
         </Button>

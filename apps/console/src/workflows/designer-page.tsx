@@ -2,11 +2,12 @@ import { Button } from '@mantine/core';
 import { useQuery } from '@tanstack/react-query';
 import { ReactFlowProvider } from '@xyflow/react';
 import { useEffect, type ReactNode } from 'react';
-import { Link, useParams } from 'react-router';
+import { Link } from 'react-router';
 import { getAgent } from '#contract/agents';
 import { listNodeTypes, putWorkflow } from '#contract/workflows';
 import { call } from '../api/client';
 import { useMay, useSession } from '../api/session';
+import { useCode } from '../ui/address';
 import { Loading } from '../ui/loaded';
 import { Page } from '../ui/page';
 import { ProblemAlert } from '../ui/problem-alert';
@@ -34,7 +35,7 @@ async function openDesign(code: string, key: string, mayWrite: boolean): Promise
 }
 
 export default function DesignerPage(): ReactNode {
-  const { code = '' } = useParams();
+  const code = useCode();
   const key = copyKey(useSession(), code);
   const mayWrite = useMay()(putWorkflow);
   // Read once: from then on the keeper decides what comes in.

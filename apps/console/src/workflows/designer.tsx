@@ -9,8 +9,7 @@ import { Diagram } from './canvas/diagram';
 import { GroupTrail } from './canvas/group-trail';
 import { Palette } from './canvas/palette';
 import { Problems } from './canvas/problems';
-import classes from './designer.module.css';
-import { useDesign, useFlow, useParameter, useScope } from './draft/design';
+import { useChoice, useDesign, useFlow, useScope } from './draft/design';
 import { RemarksContext, useRemarks } from './draft/remarks';
 import { SelectionForm } from './sidebar/selection-form';
 import { Backtest } from './tools/backtest';
@@ -20,6 +19,7 @@ import { TestRun } from './tools/test-run';
 import { Toolbar } from './tools/toolbar';
 import { usePublish } from './tools/use-publish';
 import { Versions } from './tools/versions';
+import classes from './designer.module.css';
 
 function Undrawable({ onSource }: { onSource: () => void }): ReactNode {
   const { groups } = useScope();
@@ -41,8 +41,8 @@ export function Designer(): ReactNode {
   const { readOnly } = useDesign();
   const flow = useFlow();
   const { prefix } = useScope();
-  const [view, setView] = useParameter('view');
-  const [panel, setPanel] = useParameter('panel');
+  const [view, setView] = useChoice('view');
+  const [panel, setPanel] = useChoice('panel');
   const [problemsShown, problems] = useDisclosure();
   const publishing = usePublish(problems.open);
   const isTesting = panel === 'test' && !readOnly;

@@ -1,81 +1,27 @@
-import { Anchor, Badge, Button, FileInput, Group, Modal, Stack, Text, TextInput } from '@mantine/core';
-import { useForm } from '@mantine/form';
-import { useDisclosure } from '@mantine/hooks';
-import { useMutation } from '@tanstack/react-query';
+import { Anchor, Badge, Button, Group, Text } from '@mantine/core';
 import { Plus, Trash2, Workflow } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Link, useNavigate } from 'react-router';
+import { Link } from 'react-router';
 import { listAgents } from '#contract/agents';
 import { deleteWorkflow, listWorkflows, putDraft, type WorkflowSummary } from '#contract/workflows';
-import { call } from '../api/client';
 import { useCommand, useList } from '../api/hooks';
 import { useMay } from '../api/session';
+import { Dialog } from '../forms/dialog';
+import { useParameter } from '../ui/address';
 import { confirm } from '../ui/confirm';
 import { Empty } from '../ui/empty';
 import { IconButton } from '../ui/icon-button';
 import { ListTable, type Column } from '../ui/list-table';
 import { Page } from '../ui/page';
 import { path } from '../ui/paths';
-import { ProblemAlert } from '../ui/problem-alert';
 import { Time } from '../ui/time';
-import { readWorkflowFile, WORKFLOW_FILES } from './draft/read-file';
-import { readServerCopy } from './draft/server-copy';
-
-const START_TO_END = {
-  nodes: [
-    { id: 'start', type: 'start', label: 'Start' },
-    { id: 'end', type: 'end', label: 'End' },
-  ],
-  transitions: [{ from: 'start', to: 'end' }],
-};
-
-function NewWorkflow(): ReactNode {
-  const navigate = useNavigate();
-  const form = useForm({ initialValues: { code: '', file: null as File | null } });
-  const create = useMutation({
-    mutationFn: async ({ code: typed, file }: typeof form.values) => {
-      const code = typed.trim();
-      if (await readServerCopy(code)) throw new Error(`There is a workflow "${code}" already. Choose another code`);
-      const definition = JSON.stringify(file ? await readWorkflowFile(code, file) : START_TO_END);
-      await call(putDraft, { code, definition, ifMatch: '0' });
-      await navigate(path`/workflows/${code}`);
-    },
-  });
-  return (
-    <form onSubmit={form.onSubmit((values) => create.mutate(values))}>
-      <Stack>
-        <TextInput
-          label="Code"
-          description="Its name in the API. It cannot be changed later"
-          required
-          pattern=".*\S.*"
-          data-autofocus
-          {...form.getInputProps('code')}
-        />
-        <FileInput
-          label="Start from a file"
-          description="Runledger JSON, Liferay's XML or JSON, or a node graph"
-          placeholder="None: Start → End"
-          accept={WORKFLOW_FILES}
-          clearable
-          clearButtonProps={{ 'aria-label': 'No file' }}
-          {...form.getInputProps('file')}
-        />
-        <ProblemAlert error={create.error} />
-        <Group justify="end">
-          <Button type="submit" loading={create.isPending}>
-            Create workflow
-          </Button>
-        </Group>
-      </Stack>
-    </form>
-  );
-}
+import { NewWorkflow } from './new-workflow';
 
 export function WorkflowList(): ReactNode {
   const mayWrite = useMay()(putDraft);
-  const [creating, dialog] = useDisclosure();
-  const list = useList(listWorkflows, {});
+  const [making, make] = useParameter('new');
+  const all = useList(listWorkflows, {}, { all: true });
+  const list = { ...all, data: all.data?.toSorted((a, b) => Number(a.builtIn) - Number(b.builtIn)) };
   const { data: agents } = useList(listAgents, {}, { all: true });
   const titles = new Map(agents?.map(({ code, title }) => [code, title]));
   const remove = useCommand(deleteWorkflow, { done: 'The workflow is deleted' });
@@ -128,7 +74,7 @@ export function WorkflowList(): ReactNode {
     },
   ];
   const create = mayWrite && (
-    <Button leftSection={<Plus />} onClick={dialog.open}>
+    <Button leftSection={<Plus />} onClick={() => make('workflow')}>
       New workflow
     </Button>
   );
@@ -148,9 +94,11 @@ export function WorkflowList(): ReactNode {
           </Empty>
         }
       />
-      <Modal opened={creating} onClose={dialog.close} title="New workflow">
-        <NewWorkflow />
-      </Modal>
+      {mayWrite && making !== null && (
+        <Dialog title="New workflow" onClose={() => make(null)}>
+          <NewWorkflow />
+        </Dialog>
+      )}
     </Page>
   );
 }

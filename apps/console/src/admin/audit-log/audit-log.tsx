@@ -5,15 +5,18 @@ import type { ReactNode } from 'react';
 import { exportAuditLog, listAuditLog, type AuditFilter } from '#contract/execution';
 import { distinct } from '#kernel';
 import { download } from '../../api/files';
-import { tellError, useList } from '../../api/hooks';
+import { useList } from '../../api/hooks';
+import { useParameters } from '../../ui/address';
 import { Empty } from '../../ui/empty';
+import { FilterInput } from '../../ui/filter-input';
 import { IconButton } from '../../ui/icon-button';
 import { ListTable } from '../../ui/list-table';
 import { Page } from '../../ui/page';
+import { tellError } from '../../ui/tell';
 import { Time } from '../../ui/time';
-import { FilterInput, useFilters } from '../forms/filters';
+import { inWords } from '../../ui/words';
 import { actorOf, Deed, EntryDialog } from './entry';
-import { DEEDS, gistOf, inWords } from './wording';
+import { DEEDS, gistOf } from './wording';
 
 const FILTERS = ['actor', 'type', 'kind', 'code', 'run', 'from', 'to'] as const;
 const KINDS =
@@ -44,7 +47,7 @@ function Export({ filter }: { filter: AuditFilter }): ReactNode {
 }
 
 export function AuditLog(): ReactNode {
-  const [search, set] = useFilters();
+  const [search, set] = useParameters();
   const filter: AuditFilter = Object.fromEntries(FILTERS.map((name) => [name, search.get(name) || undefined]));
   const filtered = FILTERS.some((name) => filter[name]);
   const list = useList(listAuditLog, filter);

@@ -1,11 +1,12 @@
-import { Anchor, Divider, Stack, Text } from '@mantine/core';
+import { Anchor, Code, Divider, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { AuditEntry } from '#contract/execution';
+import { Dialog } from '../../forms/dialog';
+import { Facts } from '../../ui/facts';
 import { path } from '../../ui/paths';
-import { Dialog } from '../forms/dialog';
-import { Facts } from '../forms/facts';
-import { asText, deedOf, inWords, isId, pageOf } from './wording';
+import { inWords } from '../../ui/words';
+import { deedOf, inLine, isId, pageOf } from './wording';
 
 const EXACT = new Intl.DateTimeFormat(undefined, { dateStyle: 'long', timeStyle: 'long' });
 
@@ -43,7 +44,7 @@ export function EntryDialog({ entry, onClose }: { entry: AuditEntry; onClose: ()
   const { at, type, details, stream, seq, hash } = entry;
   const facts = Object.entries(details).map(([name, value]): [string, ReactNode] => [
     inWords(name),
-    /^runs?$/.test(name) && value ? [value].flat().map(asText).map(runLink) : asText(value),
+    /^runs?$/.test(name) && value ? [value].flat().map(inLine).map(runLink) : inLine(value),
   ]);
   return (
     <Dialog title="Entry" wide onClose={onClose}>
@@ -52,7 +53,7 @@ export function EntryDialog({ entry, onClose }: { entry: AuditEntry; onClose: ()
         {facts.length > 0 && <Divider />}
         {facts.length > 0 && <Facts of={Object.fromEntries(facts)} />}
         <Divider />
-        <Facts of={{ Event: type, 'In the ledger': `${stream}, number ${seq}`, Hash: hash }} />
+        <Facts of={{ Event: type, 'In the ledger': `${stream}, number ${seq}`, Hash: <Code>{hash}</Code> }} />
       </Stack>
     </Dialog>
   );

@@ -1,6 +1,7 @@
 import type { AuditEntry } from '#contract/execution';
 import { isObject, ownField, type Json } from '#kernel';
 import { path } from '../../ui/paths';
+import { inWords } from '../../ui/words';
 
 /** What each type of event says that somebody did. A `*` marks where the thing's code goes. */
 export const DEEDS: Readonly<Record<string, string>> = {
@@ -83,12 +84,6 @@ export const DEEDS: Readonly<Record<string, string>> = {
   WorkflowPublished: 'Published the workflow *',
 };
 
-/** `dataSource`, `data-source` and `DataSource` all read "Data source". */
-export function inWords(name: string): string {
-  const words = name.replace(/(?<=[a-z])(?=[A-Z])|-/g, ' ').toLowerCase();
-  return words.charAt(0).toUpperCase() + words.slice(1);
-}
-
 /** The words, and the code that follows them, if any. */
 export function deedOf({ type, code, details }: AuditEntry): { words: string; code: string | null } {
   if (type === 'RunsRead' && code === null && Array.isArray(details.runs))
@@ -108,11 +103,11 @@ const PAGES: Readonly<Record<string, (code: string) => string>> = {
 export const pageOf = ({ type, kind, code }: AuditEntry): string | undefined =>
   code === null || type.endsWith('Deleted') ? undefined : ownField(PAGES, kind)?.(code);
 
-export function asText(value: Json): string {
+export function inLine(value: Json): string {
   if (typeof value === 'boolean') return value ? 'yes' : 'no';
-  if (Array.isArray(value)) return value.map(asText).join(', ') || 'none';
+  if (Array.isArray(value)) return value.map(inLine).join(', ') || 'none';
   if (!isObject(value)) return String(value ?? 'none');
-  const fields = Object.entries(value).map(([name, inner]) => `${name}: ${asText(inner)}`);
+  const fields = Object.entries(value).map(([name, inner]) => `${name}: ${inLine(inner)}`);
   return `(${fields.join('; ')})`;
 }
 
@@ -121,7 +116,7 @@ export const isId = (text: string): boolean => /^[\da-f]{8}(-[\da-f]{4}){3}-[\da
 /** For a line of the list: without ids, digests, and what the deed has said. */
 export function gistOf({ details, code }: AuditEntry): string {
   return Object.entries(details)
-    .map(([name, value]) => [inWords(name), asText(value)] as const)
+    .map(([name, value]) => [inWords(name), inLine(value)] as const)
     .filter(([, text]) => text !== code && text !== 'none' && !/^[\da-f-]{36,}(,|$)/.test(text))
     .map(([name, text]) => `${name}: ${text}`)
     .join(' · ');

@@ -17,13 +17,14 @@ import {
 } from '#contract/identity';
 import { useRead } from '../../api/hooks';
 import { useMay } from '../../api/session';
+import { Copyable } from '../../forms/copyable';
+import { DangerButton } from '../../forms/danger-button';
+import { FormDialog, matching, type Editing } from '../../forms/form-dialog';
+import { Setting } from '../../forms/setting';
+import { Names } from '../../ui/cells';
+import { Facts } from '../../ui/facts';
 import { Loaded } from '../../ui/loaded';
 import { Panel } from '../../ui/panel';
-import { Copyable } from '../forms/copyable';
-import { DangerButton } from '../forms/danger-button';
-import { Facts, Names } from '../forms/facts';
-import { FormDialog, matching, type Editing } from '../forms/form-dialog';
-import { Setting } from '../forms/setting';
 import { Issuers } from './issuers';
 
 function SiteDialog({ item, onClose }: Editing<Site>): ReactNode {

@@ -1,14 +1,14 @@
-import { MultiSelect, Select, TagsInput, TextInput } from '@mantine/core';
+import { JsonInput, MultiSelect, Select, TagsInput, TextInput } from '@mantine/core';
 import { BadgeCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Algorithm, deleteIssuer, listIssuers, putIssuer, type Issuer } from '#contract/identity';
 import type { JsonObject } from '#kernel';
 import { useList } from '../../api/hooks';
-import { Collection } from '../forms/collection';
-import { Copyable } from '../forms/copyable';
-import { Names } from '../forms/facts';
-import { CodeInput, FormDialog, jsonFault, matching, type Editing } from '../forms/form-dialog';
-import { JsonField } from '../forms/json-field';
+import { Collection } from '../../forms/collection';
+import { Copyable } from '../../forms/copyable';
+import { CodeInput, FormDialog, matching, type Editing } from '../../forms/form-dialog';
+import { Names } from '../../ui/cells';
+import { jsonFault } from '../../ui/json';
 
 const SOURCES = [
   { value: 'url', label: 'Fetched from an address' },
@@ -51,7 +51,13 @@ function IssuerDialog({ item, onClose }: Editing<Issuer>): ReactNode {
           {form.values.source === 'url' ? (
             <TextInput label="JWKS URL" required {...form.getInputProps('jwksUrl')} />
           ) : (
-            <JsonField label="Keys" description="A list of public JSON Web Keys" {...form.getInputProps('keys')} />
+            <JsonInput
+              rows={4}
+              resize="vertical"
+              label="Keys"
+              description="A list of public JSON Web Keys"
+              {...form.getInputProps('keys')}
+            />
           )}
           <MultiSelect label="Algorithms" data={Algorithm.options} {...form.getInputProps('algorithms')} />
           <TagsInput

@@ -4,15 +4,15 @@ import type { ReactNode } from 'react';
 import { issueKey, KeyPermission, listKeys, revokeKey, type Key } from '#contract/identity';
 import { useList, type List } from '../../api/hooks';
 import { useMay } from '../../api/session';
+import { showOnce } from '../../forms/copyable';
+import { DangerButton } from '../../forms/danger-button';
+import { FormDialog } from '../../forms/form-dialog';
+import { useParameter } from '../../ui/address';
+import { Faint, Names, State, timeOrNever } from '../../ui/cells';
 import { Empty } from '../../ui/empty';
 import { ListTable } from '../../ui/list-table';
 import { Panel } from '../../ui/panel';
 import { Time } from '../../ui/time';
-import { showOnce } from '../forms/copyable';
-import { DangerButton } from '../forms/danger-button';
-import { useParameter } from '../forms/filters';
-import { Faint, Names, State, timeOrNever } from '../forms/facts';
-import { FormDialog } from '../forms/form-dialog';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 const LIVES = [

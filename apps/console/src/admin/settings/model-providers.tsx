@@ -1,7 +1,7 @@
-import { Button, Checkbox, Group, NumberInput, PasswordInput, Select, Stack, TextInput } from '@mantine/core';
+import { Button, Checkbox, Group, NumberInput, PasswordInput, Select, TextInput } from '@mantine/core';
 import { Cpu } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
-import { testModelProvider, type ProviderCheck } from '#contract/execution';
+import type { ReactNode } from 'react';
+import { testModelProvider } from '#contract/execution';
 import {
   deleteModelProvider,
   listModelProviders,
@@ -9,18 +9,15 @@ import {
   putModelProvider,
   type ModelProvider,
 } from '#contract/identity';
-import { useCommand, useList } from '../../api/hooks';
+import { useList } from '../../api/hooks';
 import { useMay } from '../../api/session';
-import { ProblemAlert } from '../../ui/problem-alert';
-import { Collection } from '../forms/collection';
-import { Dialog } from '../forms/dialog';
-import { useParameter } from '../forms/filters';
-import { Facts, Faint, State } from '../forms/facts';
-import { CodeInput, FormDialog, matching, numberOrNull, numeric, type Editing } from '../forms/form-dialog';
+import { Collection } from '../../forms/collection';
+import { CodeInput, FormDialog, matching, numberOrNull, numeric, type Editing } from '../../forms/form-dialog';
+import { useParameter } from '../../ui/address';
+import { Faint } from '../../ui/cells';
+import { TestDialog } from './provider-test';
 
 const APIS = { 'chat-completions': 'Chat Completions', responses: 'Responses' };
-const CHECKS = { reply: 'A reply', tools: 'A tool call', structure: 'A structured answer' };
-
 function ProviderDialog({ item, onClose }: Editing<ModelProvider>): ReactNode {
   const writes = useMay()(putModelProvider);
   const tokens = { min: 1, allowDecimal: false, thousandSeparator: ',', hideControls: true };
@@ -105,49 +102,6 @@ function ProviderDialog({ item, onClose }: Editing<ModelProvider>): ReactNode {
         </>
       )}
     </FormDialog>
-  );
-}
-
-const outcome = ({ ok, message }: ProviderCheck): ReactNode => (
-  <>
-    <State color={ok ? 'green' : 'red'}>{ok ? 'Works' : 'Failed'}</State> {message}
-  </>
-);
-
-function TestDialog({ code, onClose }: { code: string; onClose: () => void }): ReactNode {
-  const [model, setModel] = useState('');
-  const test = useCommand(testModelProvider, { onError: () => undefined });
-  return (
-    <Dialog title={`Test ${code}`} onClose={onClose}>
-      <Stack
-        component="form"
-        onSubmit={(event) => {
-          event.preventDefault();
-          test.mutate({ code, model: model.trim() });
-        }}
-      >
-        <Group align="end" gap="xs">
-          <TextInput
-            flex={1}
-            label="Model"
-            description="The provider's own name for it"
-            required
-            data-autofocus
-            value={model}
-            onChange={(event) => setModel(event.currentTarget.value)}
-          />
-          <Button type="submit" loading={test.isPending}>
-            Run the test
-          </Button>
-        </Group>
-        <ProblemAlert error={test.error} />
-        <div role="status">
-          {test.data && (
-            <Facts of={Object.fromEntries(test.data.checks.map((check) => [CHECKS[check.name], outcome(check)]))} />
-          )}
-        </div>
-      </Stack>
-    </Dialog>
   );
 }
 

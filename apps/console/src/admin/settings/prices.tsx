@@ -1,10 +1,10 @@
 import { NumberInput, Text, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { getPrices, putPrices, type Price, type Prices as PriceLists } from '#contract/execution';
-import { Facts } from '../forms/facts';
-import { FormDialog, type Editing, type Numeric } from '../forms/form-dialog';
-import { RowsInput } from '../forms/rows-input';
-import { Setting } from '../forms/setting';
+import { FormDialog, type Editing, type Numeric } from '../../forms/form-dialog';
+import { RowsInput } from '../../forms/rows-input';
+import { Setting } from '../../forms/setting';
+import { Facts } from '../../ui/facts';
 
 type Row = { model: string } & Record<'input' | 'output', Numeric>;
 

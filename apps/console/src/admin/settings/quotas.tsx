@@ -34,7 +34,7 @@ function Meter({ title, used, limit, format = count, children }: Props): ReactNo
           <Progress
             aria-label={`${title} used`}
             value={share}
-            color={share >= 100 ? 'red' : share >= 80 ? 'yellow' : undefined}
+            color={share >= 100 ? 'red' : share >= 80 ? 'yellow.5' : undefined}
           />
         )}
         <Text size="xs" c="dimmed">

@@ -4,9 +4,9 @@ import type { ReactNode } from 'react';
 import { deleteSecret, listSecrets, putSecret, type Secret } from '#contract/identity';
 import { useList } from '../../api/hooks';
 import { useMay } from '../../api/session';
+import { Collection } from '../../forms/collection';
+import { CodeInput, FormDialog, matching, type Editing } from '../../forms/form-dialog';
 import { Time } from '../../ui/time';
-import { Collection } from '../forms/collection';
-import { CodeInput, FormDialog, matching, type Editing } from '../forms/form-dialog';
 
 const usualPrefix = (header: string): string => (/^authorization$/i.test(header) ? 'Bearer ' : '');
 

@@ -13,25 +13,24 @@ import type { ReactNode } from 'react';
 import {
   Algorithm,
   deleteSignIn,
-  getOrigins,
   getOwnAddress,
   getSignIn,
-  putOrigins,
   putSignIn,
   redirectUriOf,
-  type BrowserOrigins,
   type SignIn as Provider,
 } from '#contract/identity';
 import { useRead } from '../../api/hooks';
 import { addressOf } from '../../api/request';
 import { useSession } from '../../api/session';
+import { Copyable } from '../../forms/copyable';
+import { DangerButton } from '../../forms/danger-button';
+import { FormDialog, matching, type Editing } from '../../forms/form-dialog';
+import { RowsInput } from '../../forms/rows-input';
+import { Setting } from '../../forms/setting';
+import { Names } from '../../ui/cells';
+import { Facts } from '../../ui/facts';
 import { RolesInput } from '../../ui/roles-input';
-import { Copyable } from '../forms/copyable';
-import { DangerButton } from '../forms/danger-button';
-import { Facts, Names } from '../forms/facts';
-import { FormDialog, matching, type Editing } from '../forms/form-dialog';
-import { RowsInput } from '../forms/rows-input';
-import { Setting } from '../forms/setting';
+import { Origins } from './origins';
 
 type Rule = Provider['roleMap'][number];
 
@@ -190,29 +189,6 @@ function ProviderFacts({ provider }: { provider: Provider }): ReactNode {
   );
 }
 
-function OriginsDialog({ item, onClose }: Editing<BrowserOrigins>): ReactNode {
-  return (
-    <FormDialog
-      title="Allowed origins"
-      operation={putOrigins}
-      initial={{ origins: item?.origins ?? [], ...matching(item) }}
-      input={(values) => values}
-      done="Origins saved"
-      onClose={onClose}
-    >
-      {(form) => (
-        <TagsInput
-          label="Origins"
-          description="Such as https://app.example.com, with no wildcards"
-          placeholder="Type an origin, then Enter"
-          data-autofocus
-          {...form.getInputProps('origins')}
-        />
-      )}
-    </FormDialog>
-  );
-}
-
 export function SignIn(): ReactNode {
   return (
     <>
@@ -236,16 +212,7 @@ export function SignIn(): ReactNode {
       >
         {(provider) => <ProviderFacts provider={provider} />}
       </Setting>
-      <Setting
-        title="Allowed origins"
-        description="Sites whose pages may call the API with your keys and access tokens."
-        read={getOrigins}
-        input={{}}
-        write={putOrigins}
-        dialog={OriginsDialog}
-      >
-        {({ origins }) => <Names of={origins} none="No other site's pages may call it." />}
-      </Setting>
+      <Origins />
     </>
   );
 }

@@ -3,9 +3,9 @@ import { RotateCcwKey } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { rotateTriggerSecret, rotateWebhookSecret } from '#contract/execution';
 import { useMay } from '../../api/session';
+import { showOnce } from '../../forms/copyable';
+import { FormDialog } from '../../forms/form-dialog';
 import { IconButton } from '../../ui/icon-button';
-import { showOnce } from '../forms/copyable';
-import { FormDialog } from '../forms/form-dialog';
 
 const OVERLAPS = [
   { value: '0', label: 'Stops working at once' },

@@ -1,4 +1,4 @@
-import { Autocomplete, Group, NumberInput, Select, Switch, TextInput } from '@mantine/core';
+import { Autocomplete, Group, JsonInput, NumberInput, Select, Switch, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { listAgents } from '#contract/agents';
 import { putTrigger, type Trigger } from '#contract/execution';
@@ -7,9 +7,9 @@ import { listWorkflows } from '#contract/workflows';
 import { distinct, type JsonObject } from '#kernel';
 import { useList } from '../../api/hooks';
 import { useMay, useSession } from '../../api/session';
-import { Copyable } from '../forms/copyable';
-import { CodeInput, FormDialog, jsonFault, matching, numberOrNull, numeric, type Editing } from '../forms/form-dialog';
-import { JsonField } from '../forms/json-field';
+import { Copyable } from '../../forms/copyable';
+import { CodeInput, FormDialog, matching, numberOrNull, numeric, type Editing } from '../../forms/form-dialog';
+import { jsonFault } from '../../ui/json';
 import { showSecret } from './signing-secret';
 
 const TYPES = [
@@ -126,7 +126,9 @@ export function TriggerDialog({ item, onClose }: Editing<Trigger>): ReactNode {
               {...getInputProps('user')}
             />
           </Group>
-          <JsonField
+          <JsonInput
+            rows={4}
+            resize="vertical"
             label="Input"
             description='Variables for every run, such as {"request": "What is new?"}'
             {...getInputProps('input')}

@@ -4,11 +4,11 @@ import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { deleteTrigger, listTriggers, putTrigger, rotateTriggerSecret, type Trigger } from '#contract/execution';
 import { useList } from '../../api/hooks';
-import { sentence } from '../../api/problem';
+import { Collection } from '../../forms/collection';
+import { Faint, State } from '../../ui/cells';
 import { path } from '../../ui/paths';
 import { Time } from '../../ui/time';
-import { Collection } from '../forms/collection';
-import { Faint, State } from '../forms/facts';
+import { sentence } from '../../ui/words';
 import { RenewSecret } from './signing-secret';
 import { TriggerDialog } from './trigger-dialog';
 

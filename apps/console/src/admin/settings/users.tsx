@@ -1,16 +1,18 @@
 import { Anchor, Button, Group, TextInput } from '@mantine/core';
 import { ChevronLeft, Users as UsersIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Link, useNavigate, useParams } from 'react-router';
+import { Link, useNavigate } from 'react-router';
 import { deleteUser, disableUser, enableUser, getUser, listUsers, putUser, type UserView } from '#contract/identity';
 import { useCommand, useList } from '../../api/hooks';
+import { Collection } from '../../forms/collection';
+import { DangerButton } from '../../forms/danger-button';
+import { CodeInput, FormDialog, matching, type Editing } from '../../forms/form-dialog';
+import { Setting } from '../../forms/setting';
+import { useCode } from '../../ui/address';
+import { Faint, Names, State } from '../../ui/cells';
+import { Facts } from '../../ui/facts';
 import { path } from '../../ui/paths';
 import { RolesInput } from '../../ui/roles-input';
-import { Collection } from '../forms/collection';
-import { DangerButton } from '../forms/danger-button';
-import { Facts, Faint, Names, State } from '../forms/facts';
-import { CodeInput, FormDialog, matching, type Editing } from '../forms/form-dialog';
-import { Setting } from '../forms/setting';
 import { Keys } from './keys';
 
 const USERS = '/admin/settings/users';
@@ -115,7 +117,7 @@ export function UserFacts({ user, children }: { user: UserView; children?: Recor
 }
 
 export function User(): ReactNode {
-  const { code = '' } = useParams();
+  const code = useCode();
   const navigate = useNavigate();
   const enable = useCommand(enableUser, { done: 'User enabled' });
   const actions = ({ disabled, version }: UserView): ReactNode => (

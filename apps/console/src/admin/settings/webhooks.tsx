@@ -1,35 +1,18 @@
-import { Anchor, Button, Checkbox, MultiSelect, Stack, Switch, TagsInput, TextInput } from '@mantine/core';
-import { Send, Webhook as WebhookIcon } from 'lucide-react';
+import { Button, Checkbox, MultiSelect, Switch, TagsInput, TextInput } from '@mantine/core';
+import { Webhook as WebhookIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Link } from 'react-router';
 import { listAgents } from '#contract/agents';
-import {
-  deleteWebhook,
-  listDeliveries,
-  listWebhooks,
-  putWebhook,
-  redeliverWebhook,
-  rotateWebhookSecret,
-  type Delivery,
-  type Webhook,
-} from '#contract/execution';
-import { useCommand, useList } from '../../api/hooks';
-import { sentence } from '../../api/problem';
-import { useMay } from '../../api/session';
-import { Empty } from '../../ui/empty';
-import { ListTable } from '../../ui/list-table';
-import { path } from '../../ui/paths';
-import { Collection } from '../forms/collection';
-import { Dialog } from '../forms/dialog';
-import { useParameter } from '../forms/filters';
-import { Names, State, timeOrNever } from '../forms/facts';
-import { CodeInput, FormDialog, matching, type Editing } from '../forms/form-dialog';
+import { deleteWebhook, listWebhooks, putWebhook, rotateWebhookSecret, type Webhook } from '#contract/execution';
+import { useList } from '../../api/hooks';
+import { Collection } from '../../forms/collection';
+import { CodeInput, FormDialog, matching, type Editing } from '../../forms/form-dialog';
+import { useParameter } from '../../ui/address';
+import { Names, State } from '../../ui/cells';
+import { Deliveries } from './deliveries';
 import { RenewSecret, showSecret } from './signing-secret';
 import { onOrOff } from './triggers';
 
 const ENDINGS = putWebhook.input.shape.statuses.parse(undefined);
-const COLOURS = { pending: 'yellow', delivered: 'green', failed: 'red' };
-
 function WebhookDialog({ item, onClose }: Editing<Webhook>): ReactNode {
   const known = useList(listAgents, {}, { all: true }).data?.map(({ code }) => code);
   const { code = '', url = '', agents, statuses = ENDINGS, includeOutput = false, active = true } = item ?? {};
@@ -58,45 +41,6 @@ function WebhookDialog({ item, onClose }: Editing<Webhook>): ReactNode {
         </>
       )}
     </FormDialog>
-  );
-}
-
-function Deliveries({ code, onClose }: { code: string; onClose: () => void }): ReactNode {
-  const list = useList(listDeliveries, { code });
-  const again = useCommand(redeliverWebhook, { done: 'They will be sent again' });
-  const mayResend = useMay()(redeliverWebhook) && list.data?.some(({ status }) => status === 'failed');
-  const run = ({ run: id }: Delivery): ReactNode => (
-    <Anchor component={Link} to={path`/runs/${id}`} ff="monospace" style={{ whiteSpace: 'nowrap' }}>
-      {id.slice(-8)}
-    </Anchor>
-  );
-  return (
-    <Dialog title={`Deliveries of ${code}`} wide onClose={onClose}>
-      <Stack>
-        <ListTable
-          label="Deliveries"
-          list={list}
-          keyOf={({ id }) => id}
-          columns={[
-            { title: 'Run', cell: run },
-            { title: 'Status', cell: ({ status }) => <State color={COLOURS[status]}>{sentence(status)}</State> },
-            { title: 'Tries', right: true, cell: ({ tries }) => tries },
-            { title: 'Last try', cell: ({ triedAt }) => timeOrNever(triedAt) },
-            { title: 'Answer', cell: ({ error, responseStatus }) => error ?? responseStatus },
-          ]}
-          empty={
-            <Empty icon={Send} title="Nothing has been sent yet">
-              The next run that ends and matches will show here.
-            </Empty>
-          }
-        />
-        {mayResend && (
-          <Button ml="auto" loading={again.isPending} onClick={() => again.mutate({ code })}>
-            Send the failed ones again
-          </Button>
-        )}
-      </Stack>
-    </Dialog>
   );
 }
 

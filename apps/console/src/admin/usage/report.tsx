@@ -1,89 +1,24 @@
-import '@mantine/charts/styles.css';
-import { BarChart } from '@mantine/charts';
-import { Group, Paper, Progress, SegmentedControl, Select, SimpleGrid, Text } from '@mantine/core';
+import { Group, Paper, Progress, SegmentedControl, Select } from '@mantine/core';
 import { ChartColumn } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { listInstallationUsage, listUsage, UsageRow } from '#contract/execution';
 import { useList, type List } from '../../api/hooks';
-import { sentence } from '../../api/problem';
 import type { Input } from '../../api/request';
+import { useParameters } from '../../ui/address';
+import { Faint } from '../../ui/cells';
 import { Empty } from '../../ui/empty';
+import { FilterInput } from '../../ui/filter-input';
 import { ListTable } from '../../ui/list-table';
 import { Loaded } from '../../ui/loaded';
 import { Page } from '../../ui/page';
-import { Panel } from '../../ui/panel';
-import { Faint } from '../forms/facts';
-import { FilterInput, useFilters } from '../forms/filters';
-import { brief, count, money } from './figures';
-import { timeline, totalOf, usualPeriods, type Period, type Totals } from './period';
+import { sentence } from '../../ui/words';
+import { count, money } from './figures';
+import { OverTime } from './over-time';
+import { totalOf, usualPeriods, type Totals } from './period';
 
 type Grouping = 'tenant' | 'agent' | 'user' | 'model' | 'day';
 
-const DAY = new Intl.DateTimeFormat(undefined, { day: 'numeric', month: 'short', timeZone: 'UTC' });
-const MONTH = new Intl.DateTimeFormat(undefined, { month: 'short', year: 'numeric', timeZone: 'UTC' });
-const pointName = (at: string): string => (at.length > 7 ? DAY : MONTH).format(new Date(at));
 const tokensOf = ({ inputTokens, outputTokens }: Totals): number => inputTokens + outputTokens;
-
-function Figure({ title, value, note }: { title: string; value: string; note?: string }): ReactNode {
-  return (
-    <Paper withBorder p="md" role="group" aria-label={title}>
-      <Text c="dimmed">{title}</Text>
-      <Text fz={24} fw={600}>
-        {value}
-      </Text>
-      {note && (
-        <Text size="xs" c="dimmed">
-          {note}
-        </Text>
-      )}
-    </Paper>
-  );
-}
-
-function OverTime({ days, period }: { days: UsageRow[]; period: Period }): ReactNode {
-  const { calls, inputTokens, outputTokens, cost, unpricedCalls } = totalOf(days);
-  const chart = {
-    h: 200,
-    data: timeline(days, period).map((point) => ({ ...point, at: pointName(point.at) })),
-    dataKey: 'at',
-    tickLine: 'none',
-    maxBarWidth: 28,
-    valueFormatter: count,
-    xAxisProps: { minTickGap: 28, interval: 'equidistantPreserveEnd' },
-    barChartProps: { margin: { top: 12, right: 12 } },
-    yAxisProps: { tickFormatter: brief, width: 44, allowDecimals: false },
-  } as const;
-  return (
-    <>
-      <SimpleGrid cols={{ base: 2, md: 4 }}>
-        <Figure title="Model calls" value={count(calls)} />
-        <Figure title="Input tokens" value={count(inputTokens)} />
-        <Figure title="Output tokens" value={count(outputTokens)} />
-        <Figure
-          title="Cost"
-          value={cost === null ? 'No prices' : money(cost)}
-          note={cost !== null && unpricedCalls > 0 ? `Calls with no price: ${count(unpricedCalls)}` : undefined}
-        />
-      </SimpleGrid>
-      <SimpleGrid cols={{ base: 1, md: 2 }}>
-        <Panel title="Tokens over time">
-          <BarChart
-            {...chart}
-            type="stacked"
-            withLegend
-            series={[
-              { name: 'inputTokens', label: 'Input', color: 'indigo.6' },
-              { name: 'outputTokens', label: 'Output', color: 'teal.5' },
-            ]}
-          />
-        </Panel>
-        <Panel title="Calls over time">
-          <BarChart {...chart} withLegend series={[{ name: 'calls', label: 'Model calls', color: 'indigo.4' }]} />
-        </Panel>
-      </SimpleGrid>
-    </>
-  );
-}
 
 function Breakdown({ by, list }: { by: Grouping; list: List<UsageRow> }): ReactNode {
   const rows = by === 'day' ? list.data : list.data?.toSorted((a, b) => tokensOf(b) - tokensOf(a));
@@ -122,7 +57,7 @@ interface Props {
 }
 
 export function UsageReport({ operation, groups }: Props): ReactNode {
-  const [search, set] = useFilters();
+  const [search, set] = useParameters();
   const usual = usualPeriods(Date.now());
   const period = {
     from: search.get('from') ?? usual['Last 30 days']?.from ?? '',

@@ -1,10 +1,11 @@
-import { Anchor, Button, Modal, Text } from '@mantine/core';
+import { Anchor, Button, Text } from '@mantine/core';
 import { Plus, SlidersHorizontal, Upload } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useSearchParams } from 'react-router';
 import { listBlueprints, putBlueprint, type BlueprintView } from '#contract/retrieval';
 import { useList } from '../../api/hooks';
 import { useMay } from '../../api/session';
+import { Dialog } from '../../forms/dialog';
 import { Empty } from '../../ui/empty';
 import { ListTable, type Column } from '../../ui/list-table';
 import { Page } from '../../ui/page';
@@ -57,14 +58,11 @@ export function BlueprintList(): ReactNode {
   return (
     <Page title="Blueprints" description="A blueprint narrows and weights a search." actions={actions}>
       <ListTable label="Blueprints" list={list} keyOf={({ code }) => code} columns={COLUMNS} empty={empty} />
-      <Modal
-        opened={writer && params.has('import')}
-        onClose={() => setParams({})}
-        title="Import a blueprint from Liferay"
-        size="lg"
-      >
-        <ImportForm />
-      </Modal>
+      {writer && params.has('import') && (
+        <Dialog title="Import a blueprint from Liferay" onClose={() => setParams({})}>
+          <ImportForm />
+        </Dialog>
+      )}
     </Page>
   );
 }

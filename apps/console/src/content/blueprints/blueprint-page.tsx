@@ -5,19 +5,21 @@ import type { ReactNode } from 'react';
 import { Link, useLocation, useNavigate } from 'react-router';
 import { deleteBlueprint, getBlueprint, putBlueprint, type BlueprintView } from '#contract/retrieval';
 import { useCommand, useRead } from '../../api/hooks';
-import { sentence } from '../../api/problem';
 import { useMay } from '../../api/session';
+import { Naming, NAMING_RULES } from '../../forms/naming';
+import { useLeaveWarning } from '../../forms/use-leave-warning';
+import { useCode } from '../../ui/address';
 import { confirm } from '../../ui/confirm';
 import { IconButton } from '../../ui/icon-button';
 import { Loaded } from '../../ui/loaded';
 import { Page } from '../../ui/page';
 import { path } from '../../ui/paths';
-import { Naming, NAMING_RULES } from '../naming';
-import { BLUEPRINTS, useCode } from '../places';
+import { sentence } from '../../ui/words';
+import { BLUEPRINTS } from '../places';
 import { SaveBar, useSaving } from '../saving';
-import classes from './blueprint.module.css';
 import { Boosts, EXACT, Filters, type BlueprintValues } from './clause-fields';
 import { boostOf, boostRowOf, faultOfBounds, filterOf, rowsOf } from './clauses';
+import classes from './blueprint.module.css';
 
 function faultsOf({ title, code, filters, boosts }: BlueprintValues): Record<string, ReactNode> {
   const faults: Record<string, ReactNode> = { title: NAMING_RULES.title(title), code: NAMING_RULES.code(code) };
@@ -100,6 +102,7 @@ export function BlueprintForm({ blueprint }: { blueprint?: BlueprintView }): Rea
     },
     validate: faultsOf,
   });
+  useLeaveWarning(form);
   const saving = useSaving(form, blueprint?.version, ['title', 'code', 'types']);
   const save = useCommand(putBlueprint, {
     done: 'Blueprint saved',

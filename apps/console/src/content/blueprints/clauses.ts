@@ -1,5 +1,6 @@
 // A blueprint's filters and boosts as a form holds them, and back.
 import type { Boost, FieldTest, Filter, Range } from '#contract/retrieval';
+import { jsonIn } from '../../ui/json';
 
 type Value = string | number | boolean;
 
@@ -20,15 +21,12 @@ export interface BoostRow {
 
 /** 9 is a number and "9" is text, since values compare exactly. A type or a tag can only be text. */
 function valueOf(typed: string, field: string): Value {
-  try {
-    const value: unknown = JSON.parse(typed);
-    if (typeof value === 'string') return value;
-    const mayBeOther = field !== 'type' && field !== 'tags';
-    if (mayBeOther && (typeof value === 'boolean' || (typeof value === 'number' && String(value) === typed)))
-      return value;
-  } catch {
-    // Plain text.
-  }
+  const value = jsonIn(typed);
+  if (typeof value === 'string') return value;
+  const mayBeOther = field !== 'type' && field !== 'tags';
+  if (mayBeOther && (typeof value === 'boolean' || (typeof value === 'number' && String(value) === typed)))
+    return value;
+
   return typed;
 }
 

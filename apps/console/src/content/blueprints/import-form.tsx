@@ -1,19 +1,18 @@
-import { FileInput, Stack, TextInput } from '@mantine/core';
+import { Button, FileInput, Stack, TextInput } from '@mantine/core';
 import { useForm } from '@mantine/form';
 import type { ReactNode } from 'react';
 import { useNavigate } from 'react-router';
 import { putBlueprint } from '#contract/retrieval';
-import { isObject, type Json } from '#kernel';
+import { isObject, messageOf, parseSentJson, type Json } from '#kernel';
+import { textIn } from '../../api/files';
 import { useCommand } from '../../api/hooks';
+import { codeFrom, NAMING_RULES } from '../../forms/naming';
 import { path } from '../../ui/paths';
-import { codeFrom, NAMING_RULES } from '../naming';
-import { BLUEPRINTS } from '../places';
-import { SaveBar, useSaving } from '../saving';
+import { ProblemAlert } from '../../ui/problem-alert';
+import { useSaving } from '../saving';
 
-const jsonIn = (file: File | null): Promise<Json | undefined> =>
-  Promise.resolve(file?.text())
-    .then((text = '') => JSON.parse(text) as Json)
-    .catch(() => undefined);
+const exportIn = async (file: File): Promise<Json> =>
+  parseSentJson(await textIn(file), `The file ${file.name}`) as Json;
 
 export function ImportForm(): ReactNode {
   const navigate = useNavigate();
@@ -33,16 +32,17 @@ export function ImportForm(): ReactNode {
   });
   async function choose(file: File | null): Promise<void> {
     form.setFieldValue('file', file);
-    const content = await jsonIn(file);
+    const content = file && (await exportIn(file).catch(() => undefined));
     const own = isObject(content) ? content.externalReferenceCode : undefined;
     if (file && !form.getValues().code)
       form.setFieldValue('code', typeof own === 'string' ? own : codeFrom(file.name.replace(/\.json$/i, '')));
   }
   const submit = form.onSubmit(async ({ file, code }) => {
-    const liferay = await jsonIn(file);
-    if (liferay === undefined)
-      form.setFieldError('file', 'This file is not JSON. Export the blueprint from Liferay again');
-    else save.mutate({ code, liferay, ifMatch: saving.ifMatch() });
+    try {
+      if (file) save.mutate({ code, liferay: await exportIn(file), ifMatch: saving.ifMatch() });
+    } catch (error) {
+      form.setFieldError('file', messageOf(error));
+    }
   });
   return (
     <form onSubmit={submit}>
@@ -51,6 +51,7 @@ export function ImportForm(): ReactNode {
           label="Liferay export"
           placeholder="Choose a JSON file"
           accept=".json"
+          data-autofocus
           {...form.getInputProps('file')}
           onChange={(file) => void choose(file)}
         />
@@ -59,7 +60,10 @@ export function ImportForm(): ReactNode {
           description="From a file with several blueprints, the one with this external reference code is taken"
           {...form.getInputProps('code')}
         />
-        <SaveBar saving={saving} pending={save.isPending} cancel={BLUEPRINTS.to} label="Import" />
+        <ProblemAlert error={saving.failure} />
+        <Button type="submit" ml="auto" loading={save.isPending}>
+          Import
+        </Button>
       </Stack>
     </form>
   );

@@ -11,11 +11,11 @@ import {
   type DataSourceView,
 } from '#contract/retrieval';
 import { useList } from '../../api/hooks';
-import { sentence } from '../../api/problem';
 import { Empty } from '../../ui/empty';
 import { ListTable, type Column } from '../../ui/list-table';
 import { OutsideLink } from '../../ui/outside-link';
 import { path } from '../../ui/paths';
+import { sentence } from '../../ui/words';
 
 export const CRAWL_POLL_MS = 1500;
 

@@ -5,10 +5,11 @@ import { useNavigate } from 'react-router';
 import { getDataSource, putDataSource, type DataSourceView } from '#contract/retrieval';
 import { LIMITS } from '#kernel';
 import { reread, useCommand } from '../../api/hooks';
+import { Naming, NAMING_RULES } from '../../forms/naming';
+import { useLeaveWarning } from '../../forms/use-leave-warning';
 import { Page } from '../../ui/page';
 import { Panel } from '../../ui/panel';
 import { path } from '../../ui/paths';
-import { Naming, NAMING_RULES } from '../naming';
 import { DATA_SOURCES } from '../places';
 import { ReadersInput, requireReaders } from '../readers';
 import { SaveBar, useSaving } from '../saving';
@@ -33,11 +34,16 @@ export function SourceForm({ source }: { source?: DataSourceView }): ReactNode {
     validate: { ...NAMING_RULES, readers: (readers, { url }) => (url.trim() ? requireReaders(readers) : null) },
   });
   const crawled = form.values.url.trim() !== '';
+  useLeaveWarning(form);
   const saving = useSaving(form, source?.version, crawled ? Object.keys(form.values) : ['title', 'code']);
   const save = useCommand(putDataSource, {
     done: 'Data source saved',
     onError: saving.onError,
-    onSuccess: ({ code }) => reread(getDataSource).then(() => navigate(path`/content/data-sources/${code}`)),
+    onSuccess: async ({ code }) => {
+      form.resetDirty();
+      await reread(getDataSource);
+      await navigate(path`/content/data-sources/${code}`);
+    },
   });
   const submit = form.onSubmit(({ url, maxPages, maxDepth, intervalMinutes, ...rest }) =>
     save.mutate({

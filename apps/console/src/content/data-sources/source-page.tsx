@@ -10,8 +10,8 @@ import {
   type DataSourceView,
 } from '#contract/retrieval';
 import { useCommand, useRead } from '../../api/hooks';
-import { sentence } from '../../api/problem';
 import { useMay, useSession } from '../../api/session';
+import { useCode } from '../../ui/address';
 import { confirm } from '../../ui/confirm';
 import { Empty } from '../../ui/empty';
 import { Facts } from '../../ui/facts';
@@ -22,7 +22,8 @@ import { Page } from '../../ui/page';
 import { Panel } from '../../ui/panel';
 import { path } from '../../ui/paths';
 import { Time } from '../../ui/time';
-import { DATA_SOURCES, useCode } from '../places';
+import { sentence } from '../../ui/words';
+import { DATA_SOURCES } from '../places';
 import { isReader, readersInWords } from '../readers';
 import { CRAWL_POLL_MS, CrawlBadge, CrawledPages, CrawlTrouble, isCrawling } from './crawl';
 import { SourceForm } from './source-form';
@@ -98,19 +99,22 @@ function Source({ source }: { source: DataSourceView }): ReactNode {
           <Panel title="Crawl" description={<OutsideLink url={url} />} actions={crawlNow}>
             <SimpleGrid cols={{ base: 1, xs: 3 }}>
               <Facts
-                facts={[
+                layout="stacked"
+                of={[
                   ['Status', <CrawlBadge crawl={crawl} />],
                   ['Readers of its pages', readers && readersInWords(readers)],
                 ]}
               />
               <Facts
-                facts={[
+                layout="stacked"
+                of={[
                   [crawl.endedAt ? 'Ended' : 'Asked for', <Time at={crawl.endedAt ?? crawl.requestedAt} />],
                   ['Next crawl', crawl.nextAt ? <Time at={crawl.nextAt} /> : 'Not planned'],
                 ]}
               />
               <Facts
-                facts={[
+                layout="stacked"
+                of={[
                   ['Most pages', maxPages.toLocaleString()],
                   ['Most links from the start', maxDepth],
                 ]}

@@ -6,23 +6,21 @@ import { getDocument, putDocument, putDocumentMetadata, type DocumentView } from
 import { isObject, type JsonObject } from '#kernel';
 import { reread, useCommand } from '../../api/hooks';
 import { useSession } from '../../api/session';
+import { Naming, NAMING_RULES } from '../../forms/naming';
+import { useLeaveWarning } from '../../forms/use-leave-warning';
 import { CodeEditor } from '../../ui/code-editor';
+import { jsonIn } from '../../ui/json';
 import { Page } from '../../ui/page';
 import { Panel } from '../../ui/panel';
 import { path } from '../../ui/paths';
-import { Naming, NAMING_RULES } from '../naming';
 import { DOCUMENTS } from '../places';
 import { isReader, ReadersInput, requireReaders } from '../readers';
 import { SaveBar, useSaving } from '../saving';
 import { Filing, filingOf } from './filing';
 
 function fieldsIn(text: string): JsonObject | undefined {
-  try {
-    const value: unknown = JSON.parse(text.trim() || '{}');
-    return isObject(value) ? (value as JsonObject) : undefined;
-  } catch {
-    return undefined;
-  }
+  const value = jsonIn(text.trim() || '{}');
+  return isObject(value) ? value : undefined;
 }
 
 /** Of an uploaded file, all but the text can be changed. */
@@ -47,11 +45,13 @@ export function DocumentForm({ document }: { document?: DocumentView }): ReactNo
       fields: (text) => (fieldsIn(text) ? null : 'Write a JSON object, such as {"year": 2026}'),
     },
   });
+  useLeaveWarning(form);
   const saving = useSaving(form, document?.version, Object.keys(form.values));
   const reaction = {
     done: 'Document saved',
     onError: saving.onError,
     onSuccess: async ({ code, readers }: Pick<DocumentView, 'code' | 'readers'>) => {
+      form.resetDirty();
       // The next edit begins from what the page shows.
       await reread(getDocument);
       await navigate(

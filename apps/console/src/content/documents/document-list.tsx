@@ -1,13 +1,15 @@
-import { Anchor, Badge, Button, Group, Modal, Select, Text, TextInput } from '@mantine/core';
-import { useDebouncedValue } from '@mantine/hooks';
+import { Anchor, Badge, Button, Group, Select, Text } from '@mantine/core';
 import { FileText, PenLine, Search, SearchX, Upload } from 'lucide-react';
-import { useState, type ChangeEvent, type ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { Link, useSearchParams } from 'react-router';
 import { listDocuments, putDocument, searchStatus, type DocumentSummary } from '#contract/retrieval';
 import { LIMITS } from '#kernel';
 import { useList } from '../../api/hooks';
 import { useMay } from '../../api/session';
+import { Dialog } from '../../forms/dialog';
+import { useParameters } from '../../ui/address';
 import { Empty } from '../../ui/empty';
+import { FilterInput } from '../../ui/filter-input';
 import { ListTable, type Column } from '../../ui/list-table';
 import { Page } from '../../ui/page';
 import { path } from '../../ui/paths';
@@ -59,42 +61,29 @@ const columnsWith = (sources: Option[]): Column<DocumentSummary>[] => [
 ];
 
 function Documents(): ReactNode {
-  const [params, setParams] = useSearchParams();
+  const [params, set] = useParameters();
   const may = useMay();
   const writer = may(putDocument);
-  const set = (name: string, value: string | null): void => {
-    // The router's own copy lags behind quick typing.
-    const next = new URLSearchParams(location.search);
-    if (value) next.set(name, value);
-    else next.delete(name);
-    setParams(next, { replace: true });
-  };
+
   const given = FILTERS.map((name) => [name, params.get(name)?.trim()]).filter(([, value]) => value);
-  const [filter] = useDebouncedValue(JSON.stringify(Object.fromEntries(given)), 200);
-  const list = useList(listDocuments, JSON.parse(filter) as Partial<Record<(typeof FILTERS)[number], string>>);
+  const list = useList(listDocuments, Object.fromEntries(given) as Partial<Record<(typeof FILTERS)[number], string>>);
   const dataSource = params.get('dataSource') ?? '';
   const sources = useDataSourceOptions([dataSource || null]);
-  // The address follows a moment later, which would move the caret of the field that is being typed in.
-  const [typing, setTyping] = useState<{ name: string; value: string }>();
-  const typed = (name: string, label: string): object => ({
+  const typed = (name: string, label: string) => ({
     'aria-label': label,
     placeholder: label,
     maxLength: LIMITS.nameLength,
-    value: typing?.name === name ? typing.value : (params.get(name) ?? ''),
-    onChange: ({ target: { value } }: ChangeEvent<HTMLInputElement>) => {
-      setTyping({ name, value });
-      set(name, value);
-    },
-    onBlur: () => setTyping(undefined),
+    value: params.get(name) ?? '',
+    onChange: (value: string) => set({ [name]: value }),
   });
 
   const [files, setFiles] = useState<File[]>([]);
   const add = (more: File[]): void => {
     setFiles([...new Map([...files, ...more].map((file) => [file.name, file])).values()]);
-    set('upload', 'true');
+    set({ upload: 'true' });
   };
   const close = (): void => {
-    set('upload', null);
+    set({ upload: null });
     setFiles([]);
   };
   useDroppedFiles((dropped) => writer && add(dropped));
@@ -104,13 +93,13 @@ function Documents(): ReactNode {
       <Button component={Link} to="?new" variant="default" leftSection={<PenLine />}>
         Write a document
       </Button>
-      <Button leftSection={<Upload />} onClick={() => set('upload', 'true')}>
+      <Button leftSection={<Upload />} onClick={() => set({ upload: 'true' })}>
         Upload files
       </Button>
     </>
   );
   const empty =
-    filter === '{}' ? (
+    given.length === 0 ? (
       <Empty icon={FileText} title="No documents yet">
         {writer
           ? 'Drop files on this page, or write a document. Agents answer from what their users may read.'
@@ -126,17 +115,17 @@ function Documents(): ReactNode {
       <UploadProgress />
       {may(searchStatus) && <IndexStatus />}
       <Group gap="xs">
-        <TextInput w={260} leftSection={<Search />} {...typed('title', 'Filter by title')} />
+        <FilterInput w={260} leftSection={<Search />} {...typed('title', 'Filter by title')} />
         {sources.length > 0 && (
           <Select
             aria-label="Filter by data source"
             data={[{ value: '', label: 'Anywhere' }, ...sources]}
             value={dataSource}
-            onChange={(code) => set('dataSource', code)}
+            onChange={(code) => set({ dataSource: code })}
           />
         )}
-        <TextInput w={140} {...typed('type', 'Filter by type')} />
-        <TextInput w={140} {...typed('tag', 'Filter by tag')} />
+        <FilterInput w={140} {...typed('type', 'Filter by type')} />
+        <FilterInput w={140} {...typed('tag', 'Filter by tag')} />
       </Group>
       <ListTable
         label="Documents"
@@ -145,20 +134,16 @@ function Documents(): ReactNode {
         columns={columnsWith(sources)}
         empty={empty}
       />
-      <Modal
-        opened={writer && params.has('upload')}
-        onClose={close}
-        closeOnClickOutside={false}
-        title="Upload files"
-        size="lg"
-      >
-        <UploadForm
-          {...{ files, dataSource }}
-          onAdd={add}
-          onRemove={(file) => setFiles(files.filter((each) => each !== file))}
-          onClose={close}
-        />
-      </Modal>
+      {writer && params.has('upload') && (
+        <Dialog title="Upload files" wide onClose={close}>
+          <UploadForm
+            {...{ files, dataSource }}
+            onAdd={add}
+            onRemove={(file) => setFiles(files.filter((each) => each !== file))}
+            onClose={close}
+          />
+        </Dialog>
+      )}
     </Page>
   );
 }

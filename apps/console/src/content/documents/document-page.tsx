@@ -6,14 +6,16 @@ import { deleteDocument, getDocument, putDocument, type DocumentView } from '#co
 import { wholeCharacters } from '#kernel';
 import { useCommand, useRead } from '../../api/hooks';
 import { useMay } from '../../api/session';
+import { useCode } from '../../ui/address';
 import { confirm } from '../../ui/confirm';
-import { Facts, written } from '../../ui/facts';
+import { Facts } from '../../ui/facts';
+import { asText } from '../../ui/json';
 import { Loaded } from '../../ui/loaded';
 import { OutsideLink } from '../../ui/outside-link';
 import { Page } from '../../ui/page';
 import { Panel } from '../../ui/panel';
 import { Time } from '../../ui/time';
-import { DOCUMENTS, useCode } from '../places';
+import { DOCUMENTS } from '../places';
 import { readersInWords } from '../readers';
 import { DocumentForm } from './document-form';
 
@@ -78,7 +80,8 @@ function Document({ document }: { document: DocumentView }): ReactNode {
               description={crawled && writer && 'A crawled page has the readers of its data source.'}
             >
               <Facts
-                facts={[
+                layout="stacked"
+                of={[
                   ['Readers', readersInWords(readers)],
                   ['In', dataSource ?? 'The library'],
                   ['Type', type],
@@ -93,7 +96,7 @@ function Document({ document }: { document: DocumentView }): ReactNode {
             </Panel>
             {fields.length > 0 && (
               <Panel title="Fields">
-                <Facts facts={fields.map(([name, value]) => [name, written(value)])} />
+                <Facts layout="stacked" of={fields.map(([name, value]): [string, string] => [name, asText(value)])} />
               </Panel>
             )}
           </Stack>

@@ -4,7 +4,7 @@ import { Hourglass, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { searchStatus } from '#contract/retrieval';
 import { call } from '../../api/client';
-import { sentence } from '../../api/problem';
+import { sentence } from '../../ui/words';
 
 const POLL_MS = 3000;
 

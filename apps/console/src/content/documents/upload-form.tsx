@@ -1,9 +1,10 @@
-import { Button, FileButton, Group, Input, Paper, Pill, Stack, Text } from '@mantine/core';
+import { Button, FileButton, Input, Paper, Pill, Stack, Text } from '@mantine/core';
 import { useForm } from '@mantine/form';
 import { useWindowEvent } from '@mantine/hooks';
 import { useRef, type ReactNode } from 'react';
 import { formatOf, KNOWN_EXTENSIONS, type Readers } from '#contract/retrieval';
 import { LIMITS } from '#kernel';
+import { DialogButtons } from '../../forms/dialog';
 import { ReadersInput, requireReaders } from '../readers';
 import { Filing, filingOf } from './filing';
 import { enqueue } from './upload-queue';
@@ -91,14 +92,14 @@ export function UploadForm({ files, onAdd, onRemove, dataSource, onClose }: Prop
         )}
         <ReadersInput {...form.getInputProps('readers')} />
         <Filing field={(name) => form.getInputProps(name)} />
-        <Group justify="end" gap="xs">
+        <DialogButtons>
           <Button variant="default" onClick={onClose}>
             Cancel
           </Button>
           <Button type="submit" disabled={files.length === 0}>
             {files.length > 1 ? `Upload ${files.length} files` : 'Upload'}
           </Button>
-        </Group>
+        </DialogButtons>
       </Stack>
     </form>
   );

@@ -5,7 +5,7 @@ import { Panel } from '../../ui/panel';
 import { path } from '../../ui/paths';
 import { isUnderWay, keepUploads, sendAgain, useUploads, type Upload } from './upload-queue';
 
-const COLOURS = { waiting: 'gray', sending: 'indigo', done: 'green', failed: 'red', unfit: 'red', exists: 'yellow' };
+const COLOURS = { waiting: 'gray', sending: 'indigo', done: 'green', failed: 'red', unfit: 'red', exists: 'yellow.5' };
 const MOST_WARNINGS = 20;
 
 function stateOf({ status, share, message }: Upload): string | undefined {

@@ -11,7 +11,8 @@ import {
 import { Code, LIMITS, messageOf } from '#kernel';
 import { upload } from '../../api/client';
 import { reread } from '../../api/hooks';
-import { hasCode, sentence } from '../../api/problem';
+import { hasCode } from '../../api/problem';
+import { sentence } from '../../ui/words';
 
 /** The server reads two files at once. */
 const AT_ONCE = 2;

@@ -4,12 +4,13 @@ import { useNavigate } from 'react-router';
 import { forkRun, type Run, type RunEventView } from '#contract/execution';
 import { messageOf, parseSentJson, type Json } from '#kernel';
 import { useCommand } from '../../api/hooks';
+import { DialogButtons } from '../../forms/dialog';
+import { asText } from '../../ui/json';
 import { path } from '../../ui/paths';
 import { ProblemAlert } from '../../ui/problem-alert';
 import { variablesOf } from '../readings';
 import type { Drawing } from '../replay/drawing';
 import { stepsAt, type Step } from '../steps';
-import { asText } from '../wording';
 
 const BEGINNINGS = new Set(['start', 'trigger']);
 
@@ -127,14 +128,14 @@ export function ForkForm({ run, events, drawing, selected, onClose }: Props): Re
           />
         ))}
         <ProblemAlert error={fork.error} />
-        <Group justify="end" gap="xs">
+        <DialogButtons>
           <Button variant="default" onClick={onClose}>
             Cancel
           </Button>
           <Button type="submit" loading={fork.isPending}>
             Start fork
           </Button>
-        </Group>
+        </DialogButtons>
       </Stack>
     </form>
   );

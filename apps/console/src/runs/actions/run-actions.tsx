@@ -1,4 +1,4 @@
-import { ActionIcon, Button, Menu, Modal } from '@mantine/core';
+import { ActionIcon, Button, Menu } from '@mantine/core';
 import { Ban, Download, Ellipsis, Eraser, FileText, GitBranch, Lock, MessageSquare, RotateCw } from 'lucide-react';
 import { memo, useState, type ReactNode } from 'react';
 import { Link, useNavigate } from 'react-router';
@@ -14,13 +14,15 @@ import {
   type RunEventView,
 } from '#contract/execution';
 import { download } from '../../api/files';
-import { tellError, useCommand } from '../../api/hooks';
+import { useCommand } from '../../api/hooks';
 import { useMay, useSession } from '../../api/session';
+import { Dialog } from '../../forms/dialog';
 import { confirm } from '../../ui/confirm';
 import { path } from '../../ui/paths';
+import { tellError } from '../../ui/tell';
 import type { Drawing } from '../replay/drawing';
 import type { Move } from '../replay/use-place';
-import { EraseForm, HoldForm } from './erasure-forms';
+import { EraseDialog, HoldDialog } from './erasure-dialogs';
 import { ForkForm } from './fork-form';
 import { VerifyButton } from './verify-button';
 
@@ -104,15 +106,13 @@ export const RunActions = memo(function RunActions({ run, events, drawing, step,
           )}
         </Menu.Dropdown>
       </Menu>
-      <Modal title="Fork this run" size="lg" opened={dialog === 'fork'} closeOnClickOutside={false} onClose={onClose}>
-        <ForkForm {...{ run, events, drawing, onClose }} selected={step} />
-      </Modal>
-      <Modal title="Erase this run?" opened={dialog === 'erase'} onClose={onClose}>
-        <EraseForm {...{ id, onClose }} />
-      </Modal>
-      <Modal title="Place a legal hold" opened={dialog === 'hold'} onClose={onClose}>
-        <HoldForm {...{ id, onClose }} />
-      </Modal>
+      {dialog === 'fork' && (
+        <Dialog title="Fork this run" wide onClose={onClose}>
+          <ForkForm {...{ run, events, drawing, onClose }} selected={step} />
+        </Dialog>
+      )}
+      {dialog === 'erase' && <EraseDialog {...{ id, onClose }} />}
+      {dialog === 'hold' && <HoldDialog {...{ id, onClose }} />}
     </>
   );
 });

@@ -1,13 +1,12 @@
 import { Alert, Button, Group, Modal, Stack, Text } from '@mantine/core';
+import { useMutation } from '@tanstack/react-query';
 import { Eraser, ShieldAlert, ShieldCheck, ShieldQuestion, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { useMutation } from '@tanstack/react-query';
 import { replayRun, type Verdict } from '#contract/execution';
 import { call } from '../../api/client';
-import { tellError } from '../../api/hooks';
-import { sentence } from '../../api/problem';
 import { Loading } from '../../ui/loaded';
-import { count } from '../wording';
+import { tellError } from '../../ui/tell';
+import { counted, sentence } from '../../ui/words';
 
 const VERDICTS: Record<Verdict['outcome'], [LucideIcon, color: string, title: string, meaning: string]> = {
   verified: [
@@ -59,7 +58,7 @@ export function VerifyButton({ id, onShow }: { id: string; onShow?: (seq: number
           </Text>
         )}
         <Text c="dimmed">
-          The server read {count(events, 'event')}, and called no model or other system. To check without trusting the
+          The server read {counted(events, 'event')}, and called no model or other system. To check without trusting the
           server, export the run and use <code>runledger verify</code>.
         </Text>
         {divergence && onShow && (

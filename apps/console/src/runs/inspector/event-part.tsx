@@ -3,12 +3,14 @@ import { memo, type ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { RunEventView } from '#contract/execution';
 import type { Json } from '#kernel';
-import { sentence } from '../../api/problem';
+import { Facts } from '../../ui/facts';
+import { asText } from '../../ui/json';
 import { path } from '../../ui/paths';
+import { counted, inWords, joined } from '../../ui/words';
 import { passagesOf } from '../readings';
-import { asObjects, asText, count, duration, inWords, isFromOrigin, joined } from '../wording';
+import { asObjects, duration, isFromOrigin } from '../wording';
 import { ModelReply, ModelRequest } from './model-parts';
-import { Facts, Part, Value } from './parts';
+import { Part, Value } from './parts';
 import { Passages } from './passages';
 
 /** Bookkeeping, which the Events view has. */
@@ -37,7 +39,7 @@ function Fields({ event }: { event: RunEventView }): ReactNode {
   const fields = Object.entries(data)
     .filter(([name, value]) => !UNSAID.has(name) && !isEmpty(value))
     .map(([name, value]): [string, Json] =>
-      name === 'delayMs' ? ['Delay', duration(Number(value))] : [sentence(inWords(name)), value],
+      name === 'delayMs' ? ['Delay', duration(Number(value))] : [inWords(name), value],
     );
   const fits = ([, value]: [string, Json]): boolean => isWords(value) && inLine(value).length <= ONE_LINE;
   const note = joined(
@@ -47,7 +49,10 @@ function Fields({ event }: { event: RunEventView }): ReactNode {
   );
   return (
     <Part title={inWords(type)} note={note}>
-      <Facts facts={Object.fromEntries(fields.filter(fits).map(([name, value]) => [name, inLine(value)]))} />
+      <Facts
+        layout="compact"
+        of={Object.fromEntries(fields.filter(fits).map(([name, value]) => [name, inLine(value)]))}
+      />
       {fields.map((field) => !fits(field) && <Value key={field[0]} name={field[0]} value={field[1]} />)}
       {type === 'ChildStarted' && (
         <Anchor component={Link} to={path`/runs/${asText(data.child)}`} fz={13}>
@@ -63,12 +68,13 @@ function Found({ event }: { event: RunEventView }): ReactNode {
   return (
     <Part
       title="Passages"
-      note={joined(count(passages.length, 'passage'), isFromOrigin(event) && 'From the original run')}
+      note={joined(counted(passages.length, 'passage'), isFromOrigin(event) && 'From the original run')}
     >
       <Passages passages={passages} />
       {passages.length === 0 && <Text c="dimmed">Nothing that the user may read matched.</Text>}
       <Facts
-        facts={{
+        layout="compact"
+        of={{
           'Roles applied': inLine(event.data.roles ?? ''),
           Warnings: asObjects(event.data.warnings)
             .map(({ message }) => asText(message))

@@ -4,17 +4,18 @@ import { Fragment, type ReactNode } from 'react';
 import type { Run, RunEventView } from '#contract/execution';
 import { NodeIcon } from '../../graph/node-icon';
 import { lookOf } from '../../graph/node-looks';
+import { Facts } from '../../ui/facts';
 import { IconButton } from '../../ui/icon-button';
 import { titleOf, type Drawing } from '../replay/drawing';
 import type { Place } from '../replay/use-place';
 import { StatusBadge } from '../status-badge';
 import type { Step } from '../steps';
 import type { RunEvents } from '../use-run-events';
-import classes from './inspector.module.css';
 import { GrowingReply } from './model-parts';
-import { Facts, Frame, Part, Value } from './parts';
+import { Frame, Part, Value } from './parts';
 import { RunPanel } from './run-panel';
 import { NotBegun, StepPanel, Visits } from './step-panel';
+import classes from './inspector.module.css';
 
 interface Props {
   run: Run;
@@ -37,7 +38,10 @@ function OfEvent({ event: { data, hash, ...header } }: { event: RunEventView }):
   return (
     <Frame head={<h2>Event {seq}</h2>}>
       <Part>
-        <Facts facts={{ Type: type, Time: at, Node: node, Step: step, Attempt: attempt, Actor: actor, Hash: digest }} />
+        <Facts
+          layout="compact"
+          of={{ Type: type, Time: at, Node: node, Step: step, Attempt: attempt, Actor: actor, Hash: digest }}
+        />
       </Part>
       <Part title="Data">
         <Value value={data} ample />
@@ -62,7 +66,7 @@ function OfRun({ run, drawing, stream: { events, replies }, past, steps, onSelec
 }
 
 function OfNode(props: Props & { type: string; label: string }): ReactNode {
-  const { run, stream, past, steps, step, visits, onSelect, onMove, type, label } = props;
+  const { run, drawing, stream, past, steps, step, visits, onSelect, onMove, type, label } = props;
   const then = steps.get(step?.step ?? 0);
   const growing = past.length === stream.events.length ? stream.replies.get(step?.step ?? 0) : undefined;
   const head = (

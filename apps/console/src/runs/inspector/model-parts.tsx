@@ -3,11 +3,13 @@ import { useState, type ReactNode } from 'react';
 import { getModelRequest, type RunEventView } from '#contract/execution';
 import type { Json, JsonObject } from '#kernel';
 import { useRead } from '../../api/hooks';
-import { sentence } from '../../api/problem';
+import { Facts } from '../../ui/facts';
+import { asText } from '../../ui/json';
 import { ProblemAlert } from '../../ui/problem-alert';
+import { counted, joined, sentence } from '../../ui/words';
 import { usageOf } from '../readings';
-import { asObjects, asText, count, isFromOrigin, joined, tokens } from '../wording';
-import { Facts, Few, More, Part, Value } from './parts';
+import { asObjects, isFromOrigin, tokens } from '../wording';
+import { Few, More, Part, Value } from './parts';
 
 function Said({ name, message, tone }: { name?: string; message: JsonObject; tone?: 'answer' }): ReactNode {
   const { content, text = content, reasoning, toolCalls } = message;
@@ -33,11 +35,11 @@ export function ModelRequest({ run, event: { seq, data } }: { run: string; event
     <Part title="Request" note={joined(asText(request.model), partial && 'After the conversation so far')}>
       {partial && <More onClick={() => setAsked(true)}>Show the whole request</More>}
       <ProblemAlert error={whole.error} retry={whole.refetch} />
-      {missing && <Text c="dimmed">The texts of {count(missing, 'earlier turn')} are gone.</Text>}
+      {missing && <Text c="dimmed">The texts of {counted(missing, 'earlier turn')} are gone.</Text>}
       <Few items={asObjects(request.messages)}>
         {(message) => <Said name={sentence(asText(message.role))} message={message} />}
       </Few>
-      <Facts facts={{ 'Tools offered': tools.join(', ') }} />
+      <Facts layout="compact" of={{ 'Tools offered': tools.join(', ') }} />
       {request.schema && <Value name="Schema of the reply" value={request.schema} />}
     </Part>
   );

@@ -4,7 +4,7 @@ import { Fragment, useState, type ReactNode } from 'react';
 import { getImage } from '#contract/execution';
 import type { Json } from '#kernel';
 import { urlOf } from '../../api/request';
-import { asText } from '../wording';
+import { asText } from '../../ui/json';
 import classes from './inspector.module.css';
 
 const SHORT = { characters: 600, lines: 12, items: 20 };
@@ -103,22 +103,6 @@ export function Values({ title, values }: { title: string; values: [string, Json
     <Part title={title}>
       <Few items={values}>{([name, value]) => <Value name={name} value={value} />}</Few>
     </Part>
-  );
-}
-
-/** Those without a value are left out. */
-export function Facts({ facts }: { facts: Record<string, ReactNode> }): ReactNode {
-  const given = Object.entries(facts).filter(([, value]) => Boolean(value));
-  if (given.length === 0) return null;
-  return (
-    <dl className={classes.facts}>
-      {given.map(([name, value]) => (
-        <Fragment key={name}>
-          <dt>{name}</dt>
-          <dd>{value}</dd>
-        </Fragment>
-      ))}
-    </dl>
   );
 }
 

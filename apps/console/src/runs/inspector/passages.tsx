@@ -1,8 +1,8 @@
 import { Group, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { placeIn, SourceLink } from '../../ui/source-list';
+import { joined } from '../../ui/words';
 import type { Passage } from '../readings';
-import { joined } from '../wording';
 import { Few, Value } from './parts';
 
 export function Passages({ passages }: { passages: Passage[] }): ReactNode {

@@ -1,11 +1,13 @@
 import { Code, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { Run, RunEventView } from '#contract/execution';
+import { Facts } from '../../ui/facts';
+import { joined } from '../../ui/words';
 import { Labels } from '../labels';
 import { imagesOf, usageOf, variablesOf } from '../readings';
 import { RUN_ENDINGS } from '../steps';
-import { asObject, joined, tokens } from '../wording';
-import { Facts, More, Part, Pictures, Value, Values } from './parts';
+import { asObject, tokens } from '../wording';
+import { More, Part, Pictures, Value, Values } from './parts';
 import { Passages } from './passages';
 
 interface Props {
@@ -46,7 +48,8 @@ export function RunPanel({ run, past, latest, onFailure, children }: Props): Rea
       <Values title="Variables" values={written} />
       <Part title="About">
         <Facts
-          facts={{
+          layout="compact"
+          of={{
             [latest ? 'Tokens' : 'Tokens so far']: tokens(usageOf(past)),
             Models: latest && run.models.join(', '),
             'Content status': latest && run.contentStatus,

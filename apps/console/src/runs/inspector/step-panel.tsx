@@ -2,14 +2,17 @@ import { Button, Group, Text } from '@mantine/core';
 import { ChevronLeft, ChevronRight } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { RunEventView } from '#contract/execution';
+import { Facts } from '../../ui/facts';
 import { IconButton } from '../../ui/icon-button';
+import { asText } from '../../ui/json';
+import { counted, joined } from '../../ui/words';
 import { imagesOf, usageOf } from '../readings';
 import type { Drawing } from '../replay/drawing';
 import type { Step } from '../steps';
-import { asObject, asText, between, count, duration, joined, tokens } from '../wording';
+import { asObject, between, duration, tokens } from '../wording';
 import { EventPart } from './event-part';
 import { GrowingReply } from './model-parts';
-import { Facts, Few, Part, Pictures, Value, Values } from './parts';
+import { Few, Part, Pictures, Value, Values } from './parts';
 
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium' });
 /** The step's own parts say all that these do. */
@@ -28,7 +31,10 @@ function Choice({ step: { node, events, end }, drawing }: { step: Step; drawing:
   const why = reason ?? task?.comment;
   return (
     <Part title="Decision">
-      <Facts facts={{ Way: <strong>{way?.label ?? asText(transition)}</strong>, 'Chosen by': asText(chooser) }} />
+      <Facts
+        layout="compact"
+        of={{ Way: <strong>{way?.label ?? asText(transition)}</strong>, 'Chosen by': asText(chooser) }}
+      />
       {why && <Value name="Reason" value={why} tone="answer" />}
     </Part>
   );
@@ -86,7 +92,8 @@ export function StepPanel({ run, step, kind, drawing, growing }: Props): ReactNo
     <>
       <Part>
         <Facts
-          facts={{
+          layout="compact"
+          of={{
             Step: joined(
               String(step.step),
               kind,
@@ -94,7 +101,7 @@ export function StepPanel({ run, step, kind, drawing, growing }: Props): ReactNo
             ),
             Time: joined(CLOCK.format(new Date(start.at)), end && duration(between(start.at, end.at))),
             Tokens: tokens(usageOf(events)),
-            Attempts: failures > 0 && count(failures, 'failure'),
+            Attempts: failures > 0 && counted(failures, 'failure'),
           }}
         />
       </Part>

@@ -5,8 +5,8 @@ import type { ReactNode } from 'react';
 import { exportRuns, type RunSelection } from '#contract/execution';
 import { call } from '../../api/client';
 import { saveFile } from '../../api/files';
-import { tell, tellError } from '../../api/hooks';
-import { count } from '../wording';
+import { tell, tellError } from '../../ui/tell';
+import { counted } from '../../ui/words';
 
 async function exportAll(selection: RunSelection): Promise<void> {
   const lines: Blob[] = [];
@@ -21,9 +21,11 @@ async function exportAll(selection: RunSelection): Promise<void> {
     after = next ?? undefined;
   } while (after);
   if (lines.length > 0) saveFile('runs.jsonl', new Blob(lines, { type: 'application/x-ndjson' }));
-  tell(`Exported ${count(lines.length, 'run')}`);
+  tell(`Exported ${counted(lines.length, 'run')}`);
   if (refused.length > 0)
-    throw new Error(`${count(refused.length, 'run')} could not be exported, such as ${refused.slice(0, 3).join(', ')}`);
+    throw new Error(
+      `${counted(refused.length, 'run')} could not be exported, such as ${refused.slice(0, 3).join(', ')}`,
+    );
 }
 
 export function ExportButton({ selection }: { selection: RunSelection }): ReactNode {

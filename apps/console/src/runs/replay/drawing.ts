@@ -1,7 +1,7 @@
 import type { RunGraph } from '#contract/execution';
 import { layOut, NODE_SIZE, type Point, type Size } from '../../graph/layout';
+import { asText } from '../../ui/json';
 import type { Step } from '../steps';
-import { asText } from '../wording';
 
 export interface DrawnNode {
   id: string;

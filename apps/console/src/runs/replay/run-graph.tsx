@@ -1,15 +1,20 @@
-import { Handle, Position, type Edge, type Node, type NodeProps } from '@xyflow/react';
+import { Handle, Position, type Node, type NodeProps } from '@xyflow/react';
 import { memo, useMemo, type ReactNode } from 'react';
 import { Canvas } from '../../graph/canvas';
+import { lanesOf, type LinkEdge } from '../../graph/link';
 import { NodeCard, type NodeState } from '../../graph/node-card';
-import { lookOf } from '../../graph/node-looks';
 import { leadingStep, type NodeStates } from '../node-states';
-import { between, duration, joined } from '../wording';
+import { between, duration } from '../wording';
 import { Camera } from './camera';
 import type { Drawing, DrawnNode } from './drawing';
 import classes from './replay.module.css';
 
-type Look = Pick<DrawnNode, 'type' | 'label'> & { state: NodeState; detail: string; chosen: boolean };
+type Look = Pick<DrawnNode, 'type' | 'label'> & {
+  state: NodeState;
+  detail?: string;
+  measure?: string;
+  chosen: boolean;
+};
 type RunNode = Node<Look>;
 
 const Card = memo(function Card({ chosen, ...look }: Look): ReactNode {
@@ -27,12 +32,11 @@ const Card = memo(function Card({ chosen, ...look }: Look): ReactNode {
 
 const NODE_TYPES = { run: ({ data }: NodeProps<RunNode>) => <Card {...data} /> };
 
-function detailOf({ id, type, group }: DrawnNode, { visits }: NodeStates): string {
+function measureOf(id: string, { visits }: NodeStates): string | undefined {
   const own = visits.get(id) ?? [];
   const step = leadingStep(own);
   const took = step?.end && between(step.start.at, step.end.at);
-  const measure = own.length > 1 ? `${own.length.toLocaleString()} times` : took ? duration(took) : undefined;
-  return joined(group ?? lookOf(type).title, measure);
+  return own.length > 1 ? `${own.length.toLocaleString()} times` : took ? duration(took) : undefined;
 }
 
 /** In a graph with more nodes, those that are out of sight are not drawn. */
@@ -51,9 +55,9 @@ export function RunGraphView({ drawing, states, selected, reached, onSelect }: P
   const nodes = useMemo(
     () =>
       [...drawing.nodes.values()].map((node): RunNode => {
-        const { id, type, label, position } = node;
-        const [state, detail] = [states.nodes.get(id) ?? 'idle', detailOf(node, states)];
-        const data = { type, label, state, detail, chosen: id === selected };
+        const { id, type, label, group, position } = node;
+        const [state, measure] = [states.nodes.get(id) ?? 'idle', measureOf(id, states)];
+        const data = { type, label, state, detail: group, measure, chosen: id === selected };
         // Without `measured`, a node that changes is measured again, and its edges blink.
         return { id, type: 'run', position, data, ...drawing.size, measured: drawing.size };
       }),
@@ -61,12 +65,13 @@ export function RunGraphView({ drawing, states, selected, reached, onSelect }: P
   );
   const taken = drawing.links.map(({ from, to }) => Number(states.taken(from, to))).join('');
   const edges = useMemo(() => {
-    const heightOf = (id: string): number => drawing.nodes.get(id)?.position.y ?? 0;
-    return drawing.links.map(({ from, to, label, attached }, index): Edge => ({
+    const lanes = lanesOf(drawing.links);
+    return drawing.links.map(({ from, to, label, attached }, index): LinkEdge => ({
       id: String(index),
       source: from,
       target: to,
-      type: heightOf(to) > heightOf(from) ? 'default' : 'smoothstep',
+      type: 'link',
+      data: { lane: lanes[index] ?? 0 },
       label: label || undefined,
       className: `${attached ? 'attached' : ''} ${taken[index] === '1' ? 'taken' : ''}`,
     }));

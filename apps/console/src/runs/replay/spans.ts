@@ -1,6 +1,6 @@
 import type { RunEventView } from '#contract/execution';
+import { asText } from '../../ui/json';
 import type { Step } from '../steps';
-import { asText } from '../wording';
 
 /** A row of the waterfall: a step, or a run that it started. */
 export interface Span {

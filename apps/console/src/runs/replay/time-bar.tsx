@@ -4,8 +4,9 @@ import { ChevronLeft, ChevronRight, Pause, Play, SkipForward } from 'lucide-reac
 import { memo, useEffect, useState, type KeyboardEvent, type ReactNode } from 'react';
 import type { RunEventView } from '#contract/execution';
 import { IconButton } from '../../ui/icon-button';
+import { inWords, joined } from '../../ui/words';
 import type { RunEvents } from '../use-run-events';
-import { between, duration, inWords, joined } from '../wording';
+import { between, duration } from '../wording';
 import type { Drawing } from './drawing';
 import classes from './replay.module.css';
 

@@ -5,13 +5,14 @@ import { Link } from 'react-router';
 import { RunStatus, type RunEventView } from '#contract/execution';
 import { NodeIcon } from '../../graph/node-icon';
 import { path } from '../../ui/paths';
+import { joined } from '../../ui/words';
 import { STATUS_COLORS } from '../status-badge';
 import { RUN_ENDINGS, type Step } from '../steps';
-import { between, duration, joined } from '../wording';
+import { between, duration } from '../wording';
 import { titleOf, type Drawing } from './drawing';
 import { LongList } from './long-list';
-import classes from './replay.module.css';
 import { spansOf, type Span } from './spans';
+import classes from './replay.module.css';
 
 const DEEPEST = 6;
 /** By events, a day's wait for a person does not flatten everything else. */

@@ -2,9 +2,8 @@ import { MiniMap, useReactFlow, type EdgeChange, type NodeChange } from '@xyflow
 import { use, useCallback, useMemo, useState, type DragEvent, type ReactNode } from 'react';
 import { Canvas } from '../../graph/canvas';
 import { NODE_SIZE, type Point } from '../../graph/layout';
-import { EDGE_TYPES, type LinkEdge } from '../../graph/link';
+import type { LinkEdge } from '../../graph/link';
 import type { NodeStates } from '../../runs/node-states';
-import classes from '../designer.module.css';
 import { useDesign, useEditor, useScope } from '../draft/design';
 import { RemarksContext } from '../draft/remarks';
 import { fitsBetween, newNode } from '../model/adding';
@@ -15,6 +14,7 @@ import { NODE_VIEWS, TOOLS_HANDLE, type DesignNode } from './design-node';
 import { useDrawing } from './drawing';
 import { DRAGGED_TYPE } from './palette';
 import { useShortcuts } from './use-shortcuts';
+import classes from '../designer.module.css';
 
 const GRID: [number, number] = [4, 4];
 const NODES_FOR_A_MAP = 15;
@@ -115,7 +115,7 @@ export function Diagram({ flow, states, onNodeClick }: Props): ReactNode {
         {...{ nodes, onNodesChange, onEdgesChange, onNodeClick, onNodeDoubleClick }}
         edges={drawing.edges}
         nodeTypes={NODE_VIEWS}
-        edgeTypes={EDGE_TYPES}
+
         nodesDraggable={!readOnly}
         nodesConnectable={!readOnly}
         onConnect={({ source, target, sourceHandle }) =>

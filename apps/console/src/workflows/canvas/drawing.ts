@@ -5,7 +5,7 @@ import { lanesOf, type LinkEdge } from '../../graph/link';
 import type { NodeState } from '../../graph/node-card';
 import { lookOf } from '../../graph/node-looks';
 import type { NodeStates } from '../../runs/node-states';
-import { counted } from '../../ui/counted';
+import { counted } from '../../ui/words';
 import type { Remark } from '../draft/remarks';
 import { BRANCHING, type Selection } from '../model/edits';
 import { fieldsOf, labelOf, listOf, nameOf, textOf, typeOf, type Flow, type FlowNode } from '../model/flow';

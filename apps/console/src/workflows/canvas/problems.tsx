@@ -1,11 +1,11 @@
 import { Box, Group, Text, UnstyledButton } from '@mantine/core';
 import { ChevronDown, ChevronUp, CircleCheck } from 'lucide-react';
 import { use, type ReactNode } from 'react';
-import { counted } from '../../ui/counted';
-import classes from '../designer.module.css';
+import { counted } from '../../ui/words';
 import { RemarksContext } from '../draft/remarks';
 import { SeverityIcon } from '../sidebar/remark-list';
 import { useActions } from './use-actions';
+import classes from '../designer.module.css';
 
 /** All that is wrong, under the diagram. Each line leads to its node. */
 export function Problems({ opened, onToggle }: { opened: boolean; onToggle: () => void }): ReactNode {

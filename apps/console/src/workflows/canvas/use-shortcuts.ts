@@ -1,5 +1,5 @@
 import { useHotkeys, useWindowEvent } from '@mantine/hooks';
-import { tellError } from '../../api/hooks';
+import { tellError } from '../../ui/tell';
 import { convert } from '../draft/convert';
 import { useDesign, useScope } from '../draft/design';
 import { redo, undo } from '../draft/editor';

@@ -4,6 +4,7 @@ import { useSearchParams } from 'react-router';
 import { useStore } from 'zustand';
 import type { Agent } from '#contract/agents';
 import type { NodeTypeView } from '#contract/workflows';
+import { useParameter } from '../../ui/address';
 import { NOTHING, type Selection } from '../model/edits';
 import { changedAt, flowAt, type Flow } from '../model/flow';
 import type { DraftKeeper } from './draft-keeper';
@@ -29,18 +30,9 @@ export function useDesign(): Design {
 
 export const useEditor = <T>(pick: (state: EditorState) => T): T => useStore(useDesign().editor, pick);
 
-/** One of the address's parameters, such as the open panel. */
-export function useParameter(name: string): [string | null, (value: string | null) => void] {
-  const [search, setSearch] = useSearchParams();
-  const set = (value: string | null): void =>
-    setSearch(() => {
-      const next = new URLSearchParams(location.search);
-      if (value === null) next.delete(name);
-      else next.set(name, value);
-      return next;
-    });
-  return [search.get(name), set];
-}
+/** The view, the panel or the source's format. The browser's Back undoes a choice. */
+export const useChoice = (name: 'view' | 'panel' | 'format'): ReturnType<typeof useParameter> =>
+  useParameter(name, { replace: false });
 
 export interface Scope {
   /** The open groups, outermost first. */

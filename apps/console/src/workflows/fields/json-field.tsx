@@ -1,9 +1,10 @@
 import { Group, Input, SegmentedControl, Stack } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import { CodeEditor } from '../../ui/code-editor';
+import { asText } from '../../ui/json';
 import { useDesign } from '../draft/design';
 import { parsed, same } from '../model/flow';
-import { asJson, type FieldProps } from './field';
+import type { FieldProps } from './field';
 import { Locked } from './locked';
 
 type Props = Omit<FieldProps, 'schema'> & { placeholder?: string };
@@ -19,7 +20,7 @@ export function JsonText({
 }: Props & { hideLabel?: boolean }): ReactNode {
   const { readOnly } = useDesign();
   const [typed, setTyped] = useState<string>();
-  const text = typed !== undefined && same(parsed(typed), parsed(value)) ? typed : asJson(parsed(value));
+  const text = typed !== undefined && same(parsed(typed), parsed(value)) ? typed : asText(parsed(value));
   const change = (next: string): void => {
     setTyped(next);
     onChange(parsed(next));

@@ -2,6 +2,7 @@
 import { stringify } from 'safe-stable-stringify';
 import { isObject } from '#kernel';
 import type { Point } from '../../graph/layout';
+import { jsonIn } from '../../ui/json';
 
 export type Fields = Record<string, unknown>;
 
@@ -29,11 +30,8 @@ export const fieldsOf = (value: unknown): Fields => (isObject(value) ? value : {
 /** Many settings take JSON as text, as Liferay's files hold them. Text that does not parse stays text. */
 export function parsed(value: unknown): unknown {
   if (typeof value !== 'string') return value ?? undefined;
-  try {
-    return value.trim() ? JSON.parse(value) : undefined;
-  } catch {
-    return value;
-  }
+  const json = jsonIn(value);
+  return json === undefined && value.trim() ? value : json;
 }
 
 /** A field that is undefined goes, and any other keeps its place. */

@@ -1,6 +1,6 @@
 import { Button, Group } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { counted } from '../../ui/counted';
+import { counted } from '../../ui/words';
 import { useActions } from '../canvas/use-actions';
 import { useDesign, useEditor, useScope } from '../draft/design';
 import type { Flow } from '../model/flow';

@@ -1,16 +1,16 @@
 import { diffWordsWithSpace } from 'diff';
 import type { ReactNode } from 'react';
+import { asText } from '../../ui/json';
 import classes from '../designer.module.css';
-import { asJson } from '../fields/field';
 
 /** Two texts with nothing in common would take quadratic time. */
 const MOST_EDITS = 500;
 
-export const Value = ({ value }: { value: unknown }): ReactNode => <pre className={classes.value}>{asJson(value)}</pre>;
+export const Value = ({ value }: { value: unknown }): ReactNode => <pre className={classes.value}>{asText(value)}</pre>;
 
 /** One text, with what went struck out and what came underlined. */
 export function ChangedValue({ before, after }: { before: unknown; after: unknown }): ReactNode {
-  const [was, now] = [asJson(before), asJson(after)];
+  const [was, now] = [asText(before), asText(after)];
   const parts = diffWordsWithSpace(was, now, { maxEditLength: MOST_EDITS }) ?? [
     { value: was, added: false, removed: true },
     { value: now, added: true, removed: false },

@@ -7,7 +7,7 @@ import { CodeEditor } from '../../ui/code-editor';
 import { Loaded } from '../../ui/loaded';
 import { ProblemAlert } from '../../ui/problem-alert';
 import { convert } from '../draft/convert';
-import { useDesign, useEditor, useParameter } from '../draft/design';
+import { useChoice, useDesign, useEditor } from '../draft/design';
 import { edit } from '../draft/editor';
 import { NOTHING } from '../model/edits';
 import { same, type Fields } from '../model/flow';
@@ -78,7 +78,7 @@ function SourceText({ format }: { format: FileFormat }): ReactNode {
 
 export function SourceView(): ReactNode {
   const { readOnly } = useDesign();
-  const [wanted, setFormat] = useParameter('format');
+  const [wanted, setFormat] = useChoice('format');
   const format = FileFormat.safeParse(wanted).data ?? 'native';
   const formats = FileFormat.options.map((value) => ({ value, label: FORMATS[value].label }));
   return (

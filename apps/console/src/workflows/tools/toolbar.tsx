@@ -4,17 +4,17 @@ import { useReactFlow } from '@xyflow/react';
 import { ArrowLeft, Network, Play, Redo2, Undo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import { tellError } from '../../api/hooks';
 import { FIT } from '../../graph/canvas';
 import { IconButton } from '../../ui/icon-button';
 import { path } from '../../ui/paths';
-import classes from '../designer.module.css';
-import { useDesign, useEditor, useParameter, useScope } from '../draft/design';
+import { tellError } from '../../ui/tell';
+import { useChoice, useDesign, useEditor, useScope } from '../draft/design';
 import { redo, undo } from '../draft/editor';
 import { tidied } from '../model/placing';
 import { FileMenu } from './file-menu';
 import { SaveState } from './save-state';
 import type { Publishing } from './use-publish';
+import classes from '../designer.module.css';
 
 const VIEWS = [
   { value: 'diagram', label: 'Diagram' },
@@ -52,8 +52,8 @@ function EditButtons(): ReactNode {
 
 export function Toolbar({ publishing }: { publishing: Publishing }): ReactNode {
   const { code, agent, readOnly } = useDesign();
-  const [view, setView] = useParameter('view');
-  const [panel, setPanel] = useParameter('panel');
+  const [view, setView] = useChoice('view');
+  const [panel, setPanel] = useChoice('panel');
   const title = agent?.title ?? code;
   useDocumentTitle(`${title} · Workflow Designer · Runledger`);
   const plain = { variant: 'default', size: 'xs', fz: 13, flex: 'none' } as const;

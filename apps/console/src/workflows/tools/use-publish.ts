@@ -1,7 +1,8 @@
 import { useMutation } from '@tanstack/react-query';
-import { queries, tell, tellError } from '../../api/hooks';
+import { queries } from '../../api/hooks';
 import { hasCode } from '../../api/problem';
-import { counted } from '../../ui/counted';
+import { tell, tellError } from '../../ui/tell';
+import { counted } from '../../ui/words';
 import { useDesign } from '../draft/design';
 
 export interface Publishing {

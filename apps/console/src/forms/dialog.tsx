@@ -1,6 +1,6 @@
-import { Modal } from '@mantine/core';
+import { Group, Modal } from '@mantine/core';
 import { useEffect, useState, type ReactNode } from 'react';
-import { useCredentials } from '../../api/credentials';
+import { useCredentials } from '../api/credentials';
 
 interface Props {
   title: string;
@@ -25,7 +25,6 @@ export function Dialog({ title, onClose, wide, children }: Props): ReactNode {
       opened
       title={title}
       size={wide ? 760 : 540}
-      padding="lg"
       onClose={onClose}
       closeOnClickOutside={false}
       closeOnEscape={!covered}
@@ -34,5 +33,24 @@ export function Dialog({ title, onClose, wide, children }: Props): ReactNode {
     >
       {children}
     </Modal>
+  );
+}
+
+/** They stay in sight while a long dialog scrolls. */
+export function DialogButtons({ children }: { children: ReactNode }): ReactNode {
+  return (
+    <Group
+      justify="end"
+      gap="xs"
+      pos="sticky"
+      bottom={0}
+      pt={4}
+      pb="lg"
+      mb="-lg"
+      bg="var(--mantine-color-body)"
+      style={{ zIndex: 5 }}
+    >
+      {children}
+    </Group>
   );
 }

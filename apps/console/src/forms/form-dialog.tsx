@@ -1,13 +1,13 @@
-import { Button, Group, Stack, TextInput, type TextInputProps } from '@mantine/core';
-import { useForm, type UseFormReturnType } from '@mantine/form';
+import { Button, Stack, TextInput, type TextInputProps } from '@mantine/core';
+import { useForm, type FormValidateInput, type UseFormReturnType } from '@mantine/form';
 import { useEffect, useRef, type ReactNode } from 'react';
 import type { OutputOf, RoutedOperation } from '#kernel';
-import { queries, useCommand } from '../../api/hooks';
-import { ApiError, fieldErrors, hasCode } from '../../api/problem';
-import type { Input } from '../../api/request';
-import { useMay } from '../../api/session';
-import { ProblemAlert } from '../../ui/problem-alert';
-import { Dialog } from './dialog';
+import { queries, useCommand } from '../api/hooks';
+import { ApiError, fieldErrors, hasCode } from '../api/problem';
+import type { Input } from '../api/request';
+import { useMay } from '../api/session';
+import { ProblemAlert } from '../ui/problem-alert';
+import { Dialog, DialogButtons } from './dialog';
 
 /** What a dialog is given that makes a thing, or changes `item`. */
 export interface Editing<Item> {
@@ -25,21 +25,12 @@ export type Numeric = number | string;
 export const numeric = (value: number | null | undefined): Numeric => value ?? '';
 export const numberOrNull = (value: Numeric): number | null => (value === '' ? null : Number(value));
 
-export function jsonFault(text: string): string | undefined {
-  try {
-    JSON.parse(text);
-    return undefined;
-  } catch {
-    return 'This is not valid JSON';
-  }
-}
-
 interface Props<O extends RoutedOperation, Values extends Record<string, unknown>> {
   title: string;
   operation: O;
   initial: Values;
   /** Faults by field that keep `input` from being made. The server judges the rest. */
-  validate?: (values: Values) => Record<string, string | undefined>;
+  validate?: FormValidateInput<Values>;
   input: (values: Values) => Input<O>;
   action?: string;
   danger?: boolean;
@@ -80,7 +71,12 @@ export function FormDialog<O extends RoutedOperation, Values extends Record<stri
   });
   const element = useRef<HTMLFormElement>(null);
   // In a long form the fault may be out of sight.
-  useEffect(() => element.current?.querySelector<HTMLElement>('[aria-invalid=true]')?.focus(), [save.error]);
+  useEffect(() => {
+    const faulty = element.current?.querySelector<HTMLElement>('[aria-invalid=true]');
+    // With the focus, a field's list would open over the message.
+    if (faulty?.ariaHasPopup) faulty.scrollIntoView({ block: 'center' });
+    else faulty?.focus();
+  }, [save.error]);
   const fields = props.children(form);
   const findings = save.error instanceof ApiError ? (save.error.problem.errors ?? []) : [];
   const atFields =
@@ -92,7 +88,7 @@ export function FormDialog<O extends RoutedOperation, Values extends Record<stri
         <Stack>
           {fields}
           {!atFields && <ProblemAlert error={save.error} />}
-          <Group justify="end" gap="xs" mt={4}>
+          <DialogButtons>
             <Button variant="default" onClick={onClose}>
               {readOnly ? 'Done' : 'Cancel'}
             </Button>
@@ -101,7 +97,7 @@ export function FormDialog<O extends RoutedOperation, Values extends Record<stri
                 {action}
               </Button>
             )}
-          </Group>
+          </DialogButtons>
         </Stack>
       </form>
     </Dialog>

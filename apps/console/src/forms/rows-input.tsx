@@ -1,7 +1,7 @@
 import { Button, Group, Input, Stack } from '@mantine/core';
 import { Plus, X } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { IconButton } from '../../ui/icon-button';
+import { IconButton } from '../ui/icon-button';
 
 interface Props<Row> {
   label: string;

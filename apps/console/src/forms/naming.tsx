@@ -27,7 +27,14 @@ export function Naming({ title, code, creating }: Props): ReactNode {
   };
   return (
     <SimpleGrid cols={{ base: 1, xs: 2 }}>
-      <TextInput label="Title" withAsterisk maxLength={LIMITS.titleLength} {...title} onChange={retitle} />
+      <TextInput
+        label="Title"
+        withAsterisk
+        data-autofocus
+        maxLength={LIMITS.titleLength}
+        {...title}
+        onChange={retitle}
+      />
       <TextInput
         label="Code"
         withAsterisk={creating}

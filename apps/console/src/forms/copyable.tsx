@@ -3,7 +3,7 @@ import { useClipboard } from '@mantine/hooks';
 import { modals } from '@mantine/modals';
 import { Check, Copy } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { IconButton } from '../../ui/icon-button';
+import { IconButton } from '../ui/icon-button';
 
 interface Props {
   label: string;
@@ -37,7 +37,6 @@ export function showOnce(title: string, values: Record<string, string>): void {
   const id = modals.open({
     title,
     size: 640,
-    padding: 'lg',
     withCloseButton: false,
     closeOnClickOutside: false,
     closeOnEscape: false,

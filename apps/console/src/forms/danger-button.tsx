@@ -2,11 +2,11 @@ import { Button } from '@mantine/core';
 import type { LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { RoutedOperation } from '#kernel';
-import { useCommand } from '../../api/hooks';
-import type { Input } from '../../api/request';
-import { useMay } from '../../api/session';
-import { confirm } from '../../ui/confirm';
-import { IconButton } from '../../ui/icon-button';
+import { useCommand } from '../api/hooks';
+import type { Input } from '../api/request';
+import { useMay } from '../api/session';
+import { confirm } from '../ui/confirm';
+import { IconButton } from '../ui/icon-button';
 
 interface Props<O extends RoutedOperation> {
   operation: O;

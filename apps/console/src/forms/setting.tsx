@@ -2,13 +2,13 @@ import { Button, Text } from '@mantine/core';
 import { useQuery } from '@tanstack/react-query';
 import type { ComponentType, ReactNode } from 'react';
 import type { OutputOf, Permission, RoutedOperation } from '#kernel';
-import { call } from '../../api/client';
-import { hasCode } from '../../api/problem';
-import type { Input } from '../../api/request';
-import { useMay } from '../../api/session';
-import { Loaded } from '../../ui/loaded';
-import { Panel } from '../../ui/panel';
-import { useParameter } from './filters';
+import { call } from '../api/client';
+import { hasCode } from '../api/problem';
+import type { Input } from '../api/request';
+import { useMay } from '../api/session';
+import { useParameter } from '../ui/address';
+import { Loaded } from '../ui/loaded';
+import { Panel } from '../ui/panel';
 import type { Editing } from './form-dialog';
 
 interface Props<O extends RoutedOperation> {
