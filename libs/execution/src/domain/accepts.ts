@@ -4,7 +4,8 @@ import { isPending } from './origins/changes.js';
 import { refusalOf } from './people/task.js';
 import { awaitsTurn, type RunState } from './state.js';
 
-const ANSWERS: Record<Exclude<Outcome['type'], 'AttemptFailed'>, Request['type']> = {
+/** The request that each outcome answers. */
+export const ANSWERS: Record<Exclude<Outcome['type'], 'AttemptFailed'>, Request['type']> = {
   SearchCompleted: 'SearchRequested',
   ModelReplied: 'ModelRequested',
   HttpResponded: 'HttpRequested',

@@ -10,7 +10,7 @@ import {
 } from '#contract/workflows';
 
 function mayUseSite({ type, settings }: PlanNode): boolean {
-  if (type === 'http-request' || type === 'condition' || type === 'search' || ('rag' in settings && settings.rag))
+  if ('url' in settings || 'expression' in settings || type === 'search' || ('rag' in settings && settings.rag))
     return true;
   return 'inputVariables' in settings && (settings.inputVariables ?? []).some(({ name }) => name === SITE_URL_VARIABLE);
 }

@@ -6,7 +6,10 @@ import { Assignees, type Action, type Timer } from './people.js';
 export const Variable = z.object({ name: z.string().min(1), type: z.enum(['string', 'json']).default('string') });
 export type Variable = z.output<typeof Variable>;
 
-export const HTTP_METHODS = ['DELETE', 'GET', 'PATCH', 'POST', 'PUT'] as const;
+const HTTP_METHODS = ['DELETE', 'GET', 'PATCH', 'POST', 'PUT'] as const;
+
+/** The `key` of the content retriever that searches the library. */
+export const LIBRARY_RETRIEVER = 'liferay';
 
 const Variables = z.array(Variable).default([]);
 const timeout = (ms: number, most: number = LIMITS.timeoutMs): z.ZodDefault<z.ZodInt> =>
@@ -42,6 +45,12 @@ interface NodeDefinition {
   settings: z.ZodObject;
   incoming: 'none' | 'required' | 'any';
   exits: { min: number; max: number };
+  /** In a group or a node graph it takes one of its exits. Any other node takes them all. */
+  chooses?: true;
+  /** Which of its output variables it writes. By default all. */
+  writes?: 'first' | 'none';
+  /** It can be an agent's tool, and the model's arguments are then its input variables, or its params. */
+  asTool?: 'variables' | 'params';
 }
 
 /** Each type also has an executor in the execution context, whose registry is typed by this one. */
@@ -57,6 +66,7 @@ export const NODE_TYPES = {
     settings: Acting.extend({ expression: z.string().max(LIMITS.noteLength) }),
     incoming: 'required',
     exits: { min: 2, max: Infinity },
+    chooses: true,
   },
   task: {
     title: 'Task',
@@ -73,13 +83,24 @@ export const NODE_TYPES = {
     }),
     incoming: 'required',
     exits: { min: 1, max: Infinity },
+    chooses: true,
+    asTool: 'variables',
   },
-  llm: { title: 'LLM', settings: ModelSettings, incoming: 'any', exits: { min: 0, max: 1 } },
+  llm: {
+    title: 'LLM',
+    settings: ModelSettings,
+    incoming: 'any',
+    exits: { min: 0, max: 1 },
+    writes: 'first',
+    asTool: 'variables',
+  },
   'ai-decision': {
     title: 'AI Decision',
     settings: ModelSettings,
     incoming: 'required',
     exits: { min: 2, max: Infinity },
+    chooses: true,
+    writes: 'none',
   },
   'http-request': {
     title: 'HTTP Request',
@@ -105,6 +126,8 @@ export const NODE_TYPES = {
     }),
     incoming: 'any',
     exits: { min: 1, max: 1 },
+    writes: 'first',
+    asTool: 'variables',
   },
   service: {
     title: 'Service',
@@ -116,6 +139,8 @@ export const NODE_TYPES = {
     }),
     incoming: 'any',
     exits: { min: 1, max: Infinity },
+    writes: 'first',
+    asTool: 'variables',
   },
   agent: {
     title: 'AI Hub Agent',
@@ -126,6 +151,7 @@ export const NODE_TYPES = {
     }),
     incoming: 'required',
     exits: { min: 1, max: 1 },
+    asTool: 'variables',
   },
   'ai-agent': {
     title: 'Group',
@@ -140,15 +166,16 @@ export const NODE_TYPES = {
   'agent-output': { title: 'Agent Output', settings: Giving, incoming: 'required', exits: NONE },
   trigger: { title: 'Trigger', settings: Giving, incoming: 'none', exits: { min: 1, max: Infinity } },
   response: { title: 'Response', settings: WithParams, incoming: 'required', exits: NONE },
-  'deep-agent': { title: 'Deep Agent', settings: Giving, incoming: 'any', exits: { min: 0, max: 1 } },
-  search: { title: 'Search', settings: Giving, incoming: 'any', exits: { min: 0, max: 1 } },
+  'deep-agent': { title: 'Deep Agent', settings: Giving, incoming: 'any', exits: { min: 0, max: 1 }, asTool: 'params' },
+  search: { title: 'Search', settings: Giving, incoming: 'any', exits: { min: 0, max: 1 }, asTool: 'params' },
   subagent: { title: 'Subagent', settings: WithParams, incoming: 'none', exits: NONE },
-  'mcp-server': { title: 'MCP Server', settings: WithParams, incoming: 'none', exits: NONE },
+  'mcp-server': { title: 'MCP Server', settings: WithParams, incoming: 'none', exits: NONE, asTool: 'params' },
   tool: {
     title: 'Tool',
     settings: WithParams.extend({ tool: z.enum(BUILT_IN_TOOLS).optional() }),
     incoming: 'none',
     exits: NONE,
+    asTool: 'params',
   },
 } as const satisfies Record<string, NodeDefinition>;
 
@@ -157,5 +184,12 @@ export type NodeType = keyof typeof NODE_TYPES;
 export type RunnableType = Exclude<NodeType, 'ai-agent'>;
 export type SettingsOf<T extends NodeType> = z.output<(typeof NODE_TYPES)[T]['settings']>;
 
-/** In a group or a node graph these take one exit, and every other node all of its. */
-export const CHOOSING_TYPES: ReadonlySet<NodeType> = new Set(['condition', 'ai-decision', 'task']);
+export const definitionOf = (type: NodeType): NodeDefinition => NODE_TYPES[type];
+
+const typesThat = (test: (definition: NodeDefinition) => unknown): ReadonlySet<string> =>
+  new Set((Object.keys(NODE_TYPES) as NodeType[]).filter((type) => test(NODE_TYPES[type])));
+
+export const CHOOSING_TYPES = typesThat(({ chooses }) => chooses);
+export const TOOL_TYPES = typesThat(({ asTool }) => asTool);
+/** They have no place in a flow. */
+export const ONLY_ATTACHED = typesThat(({ incoming, exits }) => incoming === 'none' && exits.max === 0);

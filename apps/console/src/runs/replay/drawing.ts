@@ -1,4 +1,5 @@
 import type { RunGraph } from '#contract/execution';
+import { CHOOSING_TYPES } from '#contract/workflows';
 import { layOut, NODE_SIZE, type Point, type Size } from '../../graph/layout';
 import { asText } from '../../ui/json';
 import type { Step } from '../steps';
@@ -27,7 +28,7 @@ export interface Drawing {
   size: Size;
 }
 
-const CHOOSERS = new Set(['ai-decision', 'condition', 'task', 'service']);
+const CHOOSERS = new Set([...CHOOSING_TYPES, 'service']);
 
 /** Wider than in the designer, as a node here also has its state and its time to show. */
 const ROOMY: Size = { ...NODE_SIZE, width: 220 };

@@ -1,6 +1,6 @@
 // What a node is like when it is new, and where it goes.
 import type { Agent } from '#contract/agents';
-import { NODE_TYPES, PLAN_TOOL } from '#contract/workflows';
+import { NODE_TYPES, ONLY_ATTACHED, PLAN_TOOL } from '#contract/workflows';
 import type { Point } from '../../graph/layout';
 import { isNodeType, lookOf } from '../../graph/node-looks';
 import {
@@ -11,7 +11,6 @@ import {
   exitsOf,
   freeName,
   HAS_TOOLS,
-  ONLY_ATTACHED,
   spliced,
   type Selection,
 } from './edits';

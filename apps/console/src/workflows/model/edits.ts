@@ -1,4 +1,5 @@
 // Each takes a flow and gives the changed one. Transitions are known by their place in the list.
+import { CHOOSING_TYPES, ONLY_ATTACHED } from '#contract/workflows';
 import { isObject } from '#kernel';
 import type { Point } from '../../graph/layout';
 import { nameOf, nodeIn, typeOf, withFields, type Fields, type Flow, type FlowNode, type Transition } from './flow';
@@ -12,8 +13,7 @@ export interface Selection {
 export const NOTHING: Selection = { nodes: [], transitions: [] };
 
 /** These are meant to have several exits. */
-export const BRANCHING: ReadonlySet<string> = new Set(['ai-decision', 'condition', 'task', 'fork']);
-export const ONLY_ATTACHED: ReadonlySet<string> = new Set(['subagent', 'mcp-server', 'tool']);
+export const BRANCHING: ReadonlySet<string> = new Set([...CHOOSING_TYPES, 'fork']);
 export const HAS_TOOLS: ReadonlySet<string> = new Set(['deep-agent', 'subagent']);
 
 export function freeName(wanted: string, isTaken: (name: string) => boolean): string {

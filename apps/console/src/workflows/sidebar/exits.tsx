@@ -1,7 +1,7 @@
 import { Badge, Button, Menu, Select, Stack, Text, UnstyledButton } from '@mantine/core';
 import { ArrowRight, Paperclip } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { NODE_TYPES } from '#contract/workflows';
+import { NODE_TYPES, TOOL_TYPES } from '#contract/workflows';
 import { NodeIcon } from '../../graph/node-icon';
 import { isNodeType, lookOf } from '../../graph/node-looks';
 import { useActions } from '../canvas/use-actions';
@@ -10,7 +10,8 @@ import { useDesign, useScope } from '../draft/design';
 import { connected, HAS_TOOLS } from '../model/edits';
 import { fieldsOf, labelOf, nodeIn, textOf, typeOf, type Flow, type FlowNode } from '../model/flow';
 
-const TOOLS = ['mcp-server', 'search', 'http-request', 'llm', 'service', 'agent', 'task', 'deep-agent', 'tool'];
+/** The likeliest first. */
+const TOOLS = [...new Set(['mcp-server', 'search', 'http-request', ...TOOL_TYPES])];
 
 /** The nodes to choose from, each told apart from another of its label. */
 export function choicesOf(nodes: readonly FlowNode[]): { value: string; label: string }[] {

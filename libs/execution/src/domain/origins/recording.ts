@@ -1,4 +1,5 @@
 // A past run as what it asked and what it was told. Forks and backtests take their answers from this.
+import { ANSWERS } from '../accepts.js';
 import type { Input, Outcome, RunEvent, RunStarted } from '../events.js';
 import { begin, evolve, INTERRUPTED } from '../evolve.js';
 import { chatSeenBy, type RunState } from '../state.js';
@@ -25,35 +26,8 @@ export interface Recording {
   state: RunState;
 }
 
-const ASKING = new Set<RunEvent['type']>([
-  'SearchRequested',
-  'ModelRequested',
-  'HttpRequested',
-  'DelegateCalled',
-  'ExpressionRequested',
-  'McpToolsRequested',
-  'McpToolCalled',
-  'ImageRequested',
-  'HistoryRequested',
-  'ChildRequested',
-  'TaskOpened',
-  'HubRequested',
-]);
-
-const ANSWERING = new Set<RunEvent['type']>([
-  'SearchCompleted',
-  'ModelReplied',
-  'HttpResponded',
-  'McpToolsListed',
-  'McpToolReturned',
-  'ImageGenerated',
-  'HistoryLoaded',
-  'ChildStarted',
-  'ChildEnded',
-  'TaskCompleted',
-  'HubAnswered',
-  'HubFailed',
-]);
+const ASKING = new Set<RunEvent['type']>([...Object.values(ANSWERS), 'TaskOpened', 'HubRequested']);
+const ANSWERING = new Set([...Object.keys(ANSWERS), 'ChildEnded', 'TaskCompleted', 'HubAnswered', 'HubFailed']);
 
 function isAnswer(before: RunState, event: RunEvent): event is Input {
   if (event.type === 'AttemptFailed') return event.data.code !== INTERRUPTED;

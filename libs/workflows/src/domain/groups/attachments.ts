@@ -1,6 +1,6 @@
 // Tools and subagents: nodes that an agent calls, and that have no place in the flow.
 import { isObject } from '#kernel';
-import { snakeCase, type NodeType, type SettingsOf } from '../../contract/index.js';
+import { definitionOf, snakeCase, TOOL_TYPES, type SettingsOf } from '../../contract/index.js';
 import { clip, nameOf, type Findings, type NodeFindings } from '../findings.js';
 import type { ModelNode } from '../model.js';
 import { readSettings, type CheckedNode } from '../validation/settings.js';
@@ -8,16 +8,6 @@ import { fromJsonText, isBlank } from '../written-values.js';
 import { unwrapped } from './param-reader.js';
 import { nodeOnCycle } from './scope-rules.js';
 import { nodesOf, type Scope } from './scopes.js';
-
-/** Their input variables are the tool's arguments. */
-const WITH_VARIABLES: ReadonlySet<unknown> = new Set([
-  'llm',
-  'http-request',
-  'service',
-  'agent',
-  'task',
-] satisfies NodeType[]);
-const TOOLS: ReadonlySet<unknown> = new Set([...WITH_VARIABLES, 'search', 'mcp-server', 'tool', 'deep-agent']);
 
 const MEANS_APPROVAL = /^((requires?|needs?)[_-]?ap+rov(al|e)|ap+rovals?|ap+rove?al[_-]?required)$/i;
 
@@ -39,7 +29,7 @@ export function checkAttachments(scope: Scope, findings: Findings): void {
           'invalid-attachment',
           `cannot have a ${kind ?? ''}; only a deep agent${kind === 'tool' ? ' or a subagent' : ''} can`,
         );
-    } else if (target.type && (kind === 'subagent' ? target.type !== 'subagent' : !TOOLS.has(target.type))) {
+    } else if (target.type && (kind === 'subagent' ? target.type !== 'subagent' : !TOOL_TYPES.has(target.type))) {
       findings
         .about(target)
         .error(
@@ -98,7 +88,7 @@ export function readAttached(node: ModelNode, report: NodeFindings): [AttachedNo
   // Passed over as a stranger, or taken for a pin, it would let the tool be called unasked.
   for (const name of [...fields.keys(), ...params.map(([each]) => each)].filter((each) => MEANS_APPROVAL.test(each)))
     report.error('invalid-setting', `has "${clip(name)}"; to have its calls approved, write "approval"`, name);
-  if (!WITH_VARIABLES.has(node.type))
+  if (!node.type || definitionOf(node.type).asTool !== 'variables')
     return [{ ...node, approval, settings: readSettings({ ...node, fields }, [], report) }, params];
 
   if (node.type === 'agent' && isBlank(fields.get('inputVariables')))

@@ -1,5 +1,6 @@
 // A workflow and the groups within it, each as a graph of its own, with ids that are unique across all.
 import { isObject, LIMITS, type Json, type JsonObject } from '#kernel';
+import { ONLY_ATTACHED } from '../../contract/index.js';
 import type { Findings } from '../findings.js';
 import { readNative } from '../formats/native.js';
 import { Graph } from '../graph.js';
@@ -17,8 +18,6 @@ export interface Scope {
   attachments: ModelTransition[];
   group?: { node: ModelNode; outer: Scope };
 }
-
-const ONLY_ATTACHED: ReadonlySet<unknown> = new Set(['subagent', 'mcp-server', 'tool']);
 
 /** A transition keeps the name that it has within its group. */
 function prefixed(workflow: JsonObject, prefix: string): JsonObject {
@@ -42,7 +41,7 @@ function prefixed(workflow: JsonObject, prefix: string): JsonObject {
 function scopeOf(model: WorkflowModel, group: Scope['group']): Scope {
   const attachments = model.transitions.filter(({ kind }) => kind);
   const targets = new Set(attachments.map(({ to }) => to));
-  const isAttached = ({ id, type }: ModelNode): boolean => targets.has(id) || ONLY_ATTACHED.has(type);
+  const isAttached = ({ id, type }: ModelNode): boolean => targets.has(id) || ONLY_ATTACHED.has(type ?? '');
   const nodes = model.nodes.filter((node) => !isAttached(node));
   const has = (wanted: string): boolean => nodes.some(({ type }) => type === wanted);
   return {

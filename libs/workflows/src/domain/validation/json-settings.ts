@@ -1,11 +1,9 @@
 import { z } from 'zod';
 import { Code, isObject, LIMITS } from '#kernel';
-import { IMAGE_TOOL, Variable, type SettingsOf } from '../../contract/index.js';
+import { IMAGE_TOOL, LIBRARY_RETRIEVER, Variable, type SettingsOf } from '../../contract/index.js';
 import { causeOf, clip, type NodeFindings } from '../findings.js';
 import type { ModelNode } from '../model.js';
 import { isBlank, trimmed } from '../written-values.js';
-
-const LIBRARY_RETRIEVER = 'liferay';
 
 /** `fromJsonText` leaves text that does not parse as it is. */
 const faultIn = (value: unknown, error: z.ZodError): string =>

@@ -1,4 +1,4 @@
-import { SITE_URL_VARIABLE, splitAtPlaceholders } from '../../contract/index.js';
+import { definitionOf, SITE_URL_VARIABLE, splitAtPlaceholders } from '../../contract/index.js';
 import { clip, type Findings, type NodeFindings } from '../findings.js';
 import type { Graph } from '../graph.js';
 import { delegateWiring } from './delegate.js';
@@ -6,16 +6,11 @@ import type { CheckedNode, Settings } from './settings.js';
 
 const inputsOf = ({ inputVariables = [] }: Settings): Set<string> => new Set(inputVariables.map(({ name }) => name));
 
-const writesAll = (type: CheckedNode['type']): boolean =>
-  type !== 'llm' && type !== 'http-request' && type !== 'service';
-
 function outputsOf({ type, settings }: CheckedNode): string[] {
   const names = (settings.outputVariables ?? []).map(({ name }) => name);
-  return type === 'ai-decision'
-    ? []
-    : writesAll(type)
-      ? names
-      : [...names.slice(0, 1), ...delegateWiring(settings).writes];
+  const writes = type && definitionOf(type).writes;
+  if (writes === 'none') return [];
+  return writes === 'first' ? [...names.slice(0, 1), ...delegateWiring(settings).writes] : names;
 }
 
 function checkPlaceholders(settings: Settings, agentInputs: readonly string[] | undefined, report: NodeFindings): void {
@@ -43,13 +38,15 @@ function checkPlaceholders(settings: Settings, agentInputs: readonly string[] | 
 }
 
 function checkOutputs({ type, settings: { outputVariables = [] } }: CheckedNode, report: NodeFindings): void {
+  if (!type) return;
+  const { writes, title } = definitionOf(type);
   for (const [index, { name }] of outputVariables.entries()) {
     const lost = `never writes "${clip(name)}"`;
-    if (type === 'ai-decision') {
-      report.warn('decision-output', `${lost}: an AI Decision has no output variable`, 'outputVariables');
+    if (writes === 'none') {
+      report.warn('decision-output', `${lost}: ${title} nodes have no output variable`, 'outputVariables');
     } else if (name === SITE_URL_VARIABLE) {
       report.warn('reserved-output', `${lost}: it holds the connected site's address`, 'outputVariables');
-    } else if (index > 0 && !writesAll(type)) {
+    } else if (index > 0 && writes === 'first') {
       report.warn('extra-output-variable', `${lost}: only the first output variable is written`, 'outputVariables');
     }
   }
