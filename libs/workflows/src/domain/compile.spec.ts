@@ -119,3 +119,8 @@ it('never throws, and plans only what the schemas accept', () => {
   });
   fc.assert(property, { seed: 1, numRuns: 1500 });
 });
+
+it('does not cut a character in two when it shortens a name for a finding', () => {
+  const { errors } = compile({ nodes: [{ id: 'n', label: `a${'😀'.repeat(1000)}`, type: 'none' }] }, undefined);
+  expect(errors[0].message).toContain('😀… node');
+});

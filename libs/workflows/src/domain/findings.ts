@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { findingsOf, LIMITS, type Finding } from '#kernel';
+import { findingsOf, LIMITS, wholeCharacters, type Finding } from '#kernel';
 import type { ModelNode } from './model.js';
 
 /** Enough for ten faults in each node. Without a bound a small file could ask for a huge reply. */
@@ -7,7 +7,7 @@ const MOST_FINDINGS = 10 * LIMITS.nodes;
 
 /** Shortens a user's text for a finding. */
 export function clip(text: string): string {
-  return text.length > LIMITS.titleLength ? `${text.slice(0, LIMITS.titleLength)}…` : text;
+  return text.length > LIMITS.titleLength ? `${wholeCharacters(text.slice(0, LIMITS.titleLength))}…` : text;
 }
 
 type Named = Pick<ModelNode, 'id' | 'label'>;
