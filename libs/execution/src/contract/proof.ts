@@ -15,7 +15,7 @@ const Salt = z.guid();
 const Count = z.string().regex(/^\d{1,15}$/, 'must be the `next` of the page before');
 const limit = z.int().min(1).max(LIMITS.pageSize).default(LIMITS.pageSize);
 
-export const StoredEvent = z
+const StoredEvent = z
   .strictObject({
     format: z.int(),
     seq: z.int(),
@@ -31,7 +31,6 @@ export const StoredEvent = z
     hash: z.string(),
   })
   .meta({ id: 'StoredEvent' });
-export type StoredEvent = z.infer<typeof StoredEvent>;
 
 export const StreamHead = z.object({ stream: z.string(), seq: z.int(), hash: z.string() }).meta({ id: 'StreamHead' });
 export type StreamHead = z.infer<typeof StreamHead>;

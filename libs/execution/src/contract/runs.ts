@@ -178,6 +178,9 @@ export const Moment = z.union(
   'must be like 2026-01-31 or 2026-01-31T09:00:00Z',
 );
 
+/** The first millisecond after a `to`, which takes in the whole of a day. */
+export const endOfMoment = (to: string): number => Date.parse(to) + (to.includes('T') ? 1 : 24 * 60 * 60 * 1000);
+
 /** How lists, backtests, holds and exports choose runs. All that is given must match. */
 export const RunSelection = z.strictObject({
   agent: Code.optional(),

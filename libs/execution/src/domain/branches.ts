@@ -7,7 +7,7 @@ import { evaluateParams } from './params.js';
 import type { Arrival, RunState } from './state.js';
 import { objectOf, withinLimits } from './values.js';
 
-export function isWithin({ forks }: RunState, branch: { fork?: number }, fork: number): boolean {
+function isWithin({ forks }: RunState, branch: { fork?: number }, fork: number): boolean {
   for (let inner = branch.fork; inner !== undefined; inner = forks.get(inner)?.fork) if (inner === fork) return true;
   return false;
 }

@@ -1,6 +1,6 @@
 import type { AgentDefinition } from '#contract/agents';
-import type { Finding, JsonObject } from '#kernel';
-import type { Plan } from '../contract/index.js';
+import { invalid, type Finding, type JsonObject } from '#kernel';
+import type { WorkflowRelease } from '../contract/index.js';
 import { Findings } from './findings.js';
 import { checkImportedWorkflow } from './formats/liferay/check.js';
 import { withImageTool } from './formats/liferay/image-model.js';
@@ -15,18 +15,11 @@ import { checkNamedUsers } from './named-users.js';
 import { checkFlow } from './validation/flow.js';
 import { checkWiring } from './validation/wiring.js';
 
-/** All that a published version holds. */
-export interface Release {
-  definition: JsonObject;
-  plan: Plan;
-  roles: string[] | null;
-}
-
 export interface Compiled {
   errors: Finding[];
   warnings: Finding[];
   /** There when `errors` is empty. */
-  release?: Release;
+  release?: WorkflowRelease;
 }
 
 /** Reads, validates and plans a definition. It reports every fault at once, and never throws. */
@@ -65,4 +58,11 @@ export function compile(definition: JsonObject, agent: Pick<AgentDefinition, 'in
   checkNamedUsers(plan.nodes, findings);
   if (errors.length > 0) return { errors, warnings };
   return { errors, warnings, release: { definition, plan, roles: model.roles } };
+}
+
+/** Throws the errors. An agent bears on warnings alone, so none is needed. */
+export function releaseOf(definition: JsonObject): WorkflowRelease {
+  const { release, errors } = compile(definition, undefined);
+  if (!release) throw invalid(errors);
+  return release;
 }

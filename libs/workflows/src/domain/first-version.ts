@@ -1,17 +1,10 @@
-import { invalid } from '#kernel';
-import { compile } from './compile.js';
-
-const { release, errors } = compile(
-  {
-    nodes: [
-      { id: 'start', type: 'start', label: 'Start' },
-      { id: 'end', type: 'end', label: 'End' },
-    ],
-    transitions: [{ from: 'start', to: 'end' }],
-  },
-  undefined,
-);
-if (!release) throw invalid(errors);
+import { releaseOf } from './compile.js';
 
 /** What a new agent runs until somebody designs its workflow. */
-export const FIRST_VERSION = release;
+export const FIRST_VERSION = releaseOf({
+  nodes: [
+    { id: 'start', type: 'start', label: 'Start' },
+    { id: 'end', type: 'end', label: 'End' },
+  ],
+  transitions: [{ from: 'start', to: 'end' }],
+});

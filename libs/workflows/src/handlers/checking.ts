@@ -27,9 +27,8 @@ export class CheckingHandlers {
     } catch (error) {
       return { errors: refusalOf(error), warnings: [], definition: null };
     }
-    const { definition, written, tokens, leaks, lineOf } = examined;
+    const { definition, written, tokens, leaks, located } = examined;
     const { errors, warnings } = await compileInTenant(this.questions, { tenant, code }, definition);
-    const located = (finding: Finding): Finding => ({ ...finding, line: lineOf?.(finding) });
     return {
       errors: [...leaks, ...errors.map(located)],
       warnings: [...warnings, ...tokens.map(willMove)].map(located),

@@ -24,10 +24,10 @@ import {
   type WorkflowVersion,
 } from '../contract/index.js';
 import { builtInHistory, builtInSummary } from '../domain/built-in.js';
+import { releaseOf } from '../domain/compile.js';
 import { exportAs } from '../domain/formats/export.js';
 import { Versions, Workflows, type VersionRow, type WorkflowRow } from '../infra/entities.js';
 import { readInForce, readWorkflow, requireWorkflow } from '../infra/stored-workflows.js';
-import { planOfDraft } from './test-plans.js';
 
 function summary({ code, version, since, draftRevision, updatedAt }: WorkflowRow): WorkflowSummary {
   return {
@@ -59,7 +59,7 @@ export class ReadingHandlers {
   @Handles(getPlan)
   async plan(caller: Caller, input: ByVersion): Promise<PlanOutline> {
     const { workflow, plan } = await this.db.inTenant(caller, (tx) => readWorkflow(tx, input));
-    const chosen = plan ?? planOfDraft(workflow.definition);
+    const chosen = plan ?? releaseOf(workflow.definition).plan;
     return {
       nodes: chosen.nodes.map(({ id, type }) => ({ id, type })),
       transitions: edgesOf(chosen).map(({ from, to, kind }) => ({ from, to, kind })),

@@ -1,19 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { refuseBuiltIn } from '#contract/agents';
-import { invalid, type Caller, type JsonObject } from '#kernel';
+import { invalid, type Caller } from '#kernel';
 import { Answers, Database, Questions } from '#platform';
 import { draftToRun, planToTest, positionsIn, type Plan, type PlanChoice, type Trial } from '../contract/index.js';
-import { compile } from '../domain/compile.js';
+import { releaseOf } from '../domain/compile.js';
 import { readWorkflow } from '../infra/stored-workflows.js';
 import { admitInTenant, type Admitted } from './admit-in-tenant.js';
 import { compileInTenant } from './compile-in-tenant.js';
-
-/** The agent bears on warnings alone, so it is not asked for. */
-export function planOfDraft(definition: JsonObject): Plan {
-  const { release, errors } = compile(definition, undefined);
-  if (!release) throw invalid(errors);
-  return release.plan;
-}
 
 @Injectable()
 export class TestPlans {
@@ -25,9 +18,9 @@ export class TestPlans {
   @Answers(planToTest)
   async plan({ caller, code, version = 'draft', definition }: PlanChoice): Promise<Plan> {
     if (definition !== undefined)
-      return planOfDraft((await admitInTenant(this.questions, caller, definition)).definition);
+      return releaseOf((await admitInTenant(this.questions, caller, definition)).definition).plan;
     const { workflow, plan } = await this.db.inTenant(caller, (tx) => readWorkflow(tx, { code, version }));
-    return plan ?? planOfDraft(workflow.definition);
+    return plan ?? releaseOf(workflow.definition).plan;
   }
 
   @Answers(draftToRun)

@@ -7,8 +7,8 @@ import {
   WorkflowDraftDiscarded,
   WorkflowDraftSaved,
   WorkflowPublished,
+  type WorkflowRelease,
 } from '../contract/index.js';
-import type { Release } from '../domain/compile.js';
 import { afterDeletion, afterPublishing, UNUSED, versionInForce, type Standing } from '../domain/standing.js';
 import { Drafts, Versions, Workflows, type WorkflowRow } from './entities.js';
 
@@ -38,7 +38,7 @@ export class OpenWorkflow {
     return this.state.draftRevision ?? undefined;
   }
 
-  async publish({ definition, plan, roles }: Release, restoredFrom: number | null = null): Promise<number> {
+  async publish({ definition, plan, roles }: WorkflowRelease, restoredFrom: number | null = null): Promise<number> {
     const { tx, key } = this;
     const version = this.state.version + 1;
     const { updatedAt } = await this.stream.append(

@@ -3,6 +3,7 @@ import { LIBRARY_RETRIEVER } from '#contract/workflows';
 import type { Message, ModelRequest, Request, TurnRef } from '../events.js';
 import { chatSeenBy, resultOf, type Result, type Step } from '../state.js';
 import { Composition, type Part } from '../text.js';
+import { partsOf } from '../values.js';
 import type { StepContext } from './executor.js';
 import { substitute } from './substitution.js';
 
@@ -55,7 +56,7 @@ export function givenHistory({ state, step }: Pick<StepContext, 'state' | 'step'
   const { history = [] } = step.parent === undefined ? state.start.data : {};
   return history.map(({ role, content }, index) => ({
     role,
-    content: new Composition().quote({ value: content, ref: { seq: 1, path: ['history', index, 'content'] } }).parts,
+    content: partsOf({ value: content, ref: { seq: 1, path: ['history', index, 'content'] } }),
   }));
 }
 

@@ -1,7 +1,7 @@
 import { distinct } from '#kernel';
 import type { ChildRequest, Request } from '../events.js';
 import { resultOf } from '../state.js';
-import { Composition } from '../text.js';
+import { partsOf } from '../values.js';
 import { answerOf } from './agent.js';
 import { defaultExit, NodeFailure, type Executor } from './executor.js';
 import { valueOf } from './substitution.js';
@@ -10,7 +10,7 @@ import { valueOf } from './substitution.js';
 function childRequest(call: ChildRequest<string>, seq: number): Request {
   const inputs = call.inputs?.map(({ name, text }, index) => {
     const ref = { seq, path: ['call', 'inputs', index, 'text'] };
-    return { name, text: new Composition().quote({ value: text, ref }).parts };
+    return { name, text: partsOf({ value: text, ref }) };
   });
   return { type: 'ChildRequested', data: { ...call, inputs } };
 }
@@ -21,7 +21,7 @@ export const service: Executor<'service'> = ({ node, exits, state, step }) => {
   if (!result) {
     const inputs = inputVariables.map(({ name, type }) => {
       const value = valueOf(state, name);
-      return { name, type, text: value ? new Composition().quote(value).parts : [] };
+      return { name, type, text: value ? partsOf(value) : [] };
     });
     return { request: { type: 'DelegateCalled', data: { delegate, inputs } } };
   }

@@ -3,6 +3,7 @@ import { workflowAccess } from '#contract/workflows';
 import { LIMITS, invalid, notFound, RunledgerError, toPage, type Caller, type InputOf, type Page } from '#kernel';
 import { Clock, Database, Handles, Ledger, Questions } from '#platform';
 import {
+  endOfMoment,
   getHold,
   HOLD_STREAM,
   HoldPlaced,
@@ -115,7 +116,7 @@ export class Holds {
   private async requireMatchable({ tenant }: Caller, { agent, workflow, from, to }: RunSelection): Promise<void> {
     const refusal = (field: string, code: string, why: string): RunledgerError =>
       invalid([{ code, field, message: `${field}: ${why}` }]);
-    if (from && to && Date.parse(from) > Date.parse(to.includes('T') ? to : `${to}T23:59:59.999Z`))
+    if (from && to && Date.parse(from) >= endOfMoment(to))
       throw refusal('from', 'invalid-field', 'must not be after `to`');
     for (const [field, code] of Object.entries({ agent, workflow })) {
       if (code === undefined || (await this.questions.ask(workflowAccess, { tenant, code }))) continue;

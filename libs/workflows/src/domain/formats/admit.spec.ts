@@ -1,5 +1,5 @@
+import { admit } from '../../../../../test/support/admit.js';
 import { inARow } from '../../../../../test/support/definitions.js';
-import { admit } from './admit.js';
 
 function refusalOf(file) {
   try {

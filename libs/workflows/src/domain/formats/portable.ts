@@ -1,10 +1,12 @@
 // A workflow on its way between a file and a tenant.
-import { invalid, isObject, type Finding, type JsonObject } from '#kernel';
+import { invalid, type Finding, type JsonObject } from '#kernel';
 import { snakeCase, usersNamedIn, type Param, type PlanNode, type WorkflowFile } from '../../contract/index.js';
 import { compile } from '../compile.js';
 import { clip } from '../findings.js';
 import { hubOnlyNodes } from '../palette.js';
 import { readFile } from './admit.js';
+
+export { isWrapped } from './admit.js';
 
 /** Something that a definition names, and that its tenant must have. */
 export interface Need {
@@ -54,7 +56,7 @@ function needsOf({ type, settings, params = [] }: PlanNode): Need[] {
 
 /** Throws if it cannot be read. `inspect` says what publishing would, in a tenant that is connected to this hub or none. */
 export function readPortable(file: WorkflowFile): { definition: JsonObject; inspect: (hub?: string) => Inspection } {
-  const { definition, lineOf, tokens } = readFile(file);
+  const { definition, located, tokens } = readFile(file);
   // The secret that the server would make of it has a code that no file can know.
   if (tokens.length > 0) {
     const advice = 'store it as a secret and name that in "credential"';
@@ -62,7 +64,6 @@ export function readPortable(file: WorkflowFile): { definition: JsonObject; insp
       `The ${clip(node)} node holds an auth_token, which is not for git; ${advice}`;
     throw invalid(tokens.map(({ node }) => ({ code: 'inline-token', message: fault(node) })));
   }
-  const located = (finding: Finding): Finding => ({ ...finding, line: lineOf?.(finding) });
   const inspect = (hub?: string): Inspection => {
     const { errors, warnings, release } = compile(definition, undefined);
     const nodes = release?.plan.nodes ?? [];
@@ -78,6 +79,3 @@ export function readPortable(file: WorkflowFile): { definition: JsonObject; insp
   };
   return { definition, inspect };
 }
-
-/** Whether it is `{code, definition}`, as the API gives a workflow. */
-export const isWrapped = (file: unknown): boolean => isObject(file) && !('nodes' in file) && isObject(file.definition);

@@ -21,9 +21,8 @@ export function verdictOn(bytes: Uint8Array): Verdict {
   try {
     if (bytes.length > LIMITS.bodyBytes)
       throw new RunledgerError('too-large', `The file is larger than ${LIMITS.bodyBytes} bytes`);
-    const { definition, lineOf } = readFile(utf8Text(bytes, 'The file'));
+    const { definition, located } = readFile(utf8Text(bytes, 'The file'));
     const { errors, warnings } = compile(definition, undefined);
-    const located = (finding: Finding): Finding => ({ ...finding, line: lineOf?.(finding) });
     return { valid: errors.length === 0, errors: errors.map(located), warnings: warnings.map(located), definition };
   } catch (error) {
     return { valid: false, errors: refusalOf(error), warnings: [] };

@@ -4,6 +4,7 @@ import { invalid, RunledgerError, type Caller, type Download, type InputOf, type
 import { Clock, Database, Handles } from '#platform';
 import {
   AUDIT_FORMATS,
+  endOfMoment,
   exportAuditLog,
   listAuditLog,
   type AuditEntry,
@@ -14,7 +15,6 @@ import { entryOf, usersIn, withCodes } from './entries.js';
 import { cursorOf, placeOf, readLogRows, type LogQuery } from './log-rows.js';
 import { UserCodes } from './user-codes.js';
 
-const DAY_MS = 24 * 60 * 60 * 1000;
 const EXPORT_BATCH = 500;
 
 const jsonLines = (entries: readonly AuditEntry[]): string =>
@@ -83,7 +83,7 @@ export class AuditLog {
       kind,
       run: run?.toLowerCase(),
       from: from === undefined ? undefined : new Date(from),
-      before: to === undefined ? undefined : new Date(Date.parse(to) + (to.includes('T') ? 1 : DAY_MS)),
+      before: to === undefined ? undefined : new Date(endOfMoment(to)),
     };
     if (code === undefined) return query;
     if (kind === 'user') return { ...query, users: await this.users.idsOf(tenant, code) };

@@ -1,3 +1,4 @@
+import { isEmpty } from '#contract/workflows';
 import { isObject, type Json, type JsonObject } from '#kernel';
 import type {
   ModelCall,
@@ -103,8 +104,6 @@ function modelParts({ seq, continues, request, reply, fromOrigin }: ModelCall): 
 
 function eventPart({ type, at, data, attempt = 1 }: RunEventView): Part {
   const { reused, copied, request: _engines, ...shown } = data;
-  const isEmpty = (value: Json | undefined): boolean =>
-    value === undefined || value === '' || (typeof value === 'object' && Object.keys(value ?? {}).length === 0);
   const given = Object.entries(shown).filter(([, value]) => !isEmpty(value));
   const isShort = ([, value]: [string, Json]): boolean => !isObject(value) && asText(value).length <= SHORT_VALUE;
   const inLine = (value: Json): string =>

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
+import { admit } from '../../../../../../test/support/admit.js';
 import { connected, END, inARow, START, variables } from '../../../../../../test/support/definitions.js';
 import { APPROVAL } from '../../../../../../test/support/liferay-files.js';
 import { CONTENT_STATUSES } from '../../../contract/index.js';
 import { compile } from '../../compile.js';
-import { admit } from '../admit.js';
 import { exportAs } from '../export.js';
 import { readXml } from './xml.js';
 

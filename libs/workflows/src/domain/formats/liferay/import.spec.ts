@@ -1,3 +1,4 @@
+import { admit } from '../../../../../../test/support/admit.js';
 import {
   APPROVAL,
   exits,
@@ -7,7 +8,6 @@ import {
   withTask,
 } from '../../../../../../test/support/liferay-files.js';
 import { compile } from '../../compile.js';
-import { admit } from '../admit.js';
 import { exportAs } from '../export.js';
 import { verdictOn } from '../verdict.js';
 

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
+import { admit } from '../../../../../../test/support/admit.js';
 import { inARow } from '../../../../../../test/support/definitions.js';
 import { deepAgent } from '../../../../../../test/support/groups.js';
 import {
@@ -13,7 +14,7 @@ import {
   withServer,
 } from '../../../../../../test/support/node-graphs.js';
 import { compile } from '../../compile.js';
-import { admit, readFile } from '../admit.js';
+import { readFile } from '../admit.js';
 import { exportAs } from '../export.js';
 import { verdictOn } from '../verdict.js';
 import { importNodeGraphs } from './import.js';
