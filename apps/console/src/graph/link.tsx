@@ -48,7 +48,9 @@ function wayOf(from: Box, to: Box, lane: number): [path: string, labelX: number,
   const lean =
     Math.abs(lane) === 0.5 && isUpright && Math.abs(to.x - from.x) > width / 2 ? Math.sign(to.x - from.x) * 0.8 : 0;
   const [a, b] = [port(from, sourcePosition, lane + lean), port(to, targetPosition, lane)];
-  return getBezierPath({ sourceX: a.x, sourceY: a.y, sourcePosition, targetX: b.x, targetY: b.y, targetPosition });
+  const way = getBezierPath({ sourceX: a.x, sourceY: a.y, sourcePosition, targetX: b.x, targetY: b.y, targetPosition });
+  // Two links that cross do so in their middles, so a wide one has its label nearer its end.
+  return isUpright && Math.abs(b.x - a.x) > width ? [way[0], a.x + (b.x - a.x) * 0.66, a.y + (b.y - a.y) * 0.58] : way;
 }
 
 function useBox(id: string): Box | undefined {

@@ -18,6 +18,7 @@ import classes from '../designer.module.css';
 
 const GRID: [number, number] = [4, 4];
 const NODES_FOR_A_MAP = 15;
+const MAP_SIZE = { width: 150, height: 100 };
 const STILL = new Map<string, Point>();
 
 function toggled<T>(list: T[], changes: [T, boolean][]): T[] {
@@ -128,7 +129,7 @@ export function Diagram({ flow, states, onNodeClick }: Props): ReactNode {
         snapToGrid
         snapGrid={GRID}
       >
-        {nodes.length >= NODES_FOR_A_MAP && <MiniMap pannable ariaLabel="Overview" />}
+        {nodes.length >= NODES_FOR_A_MAP && <MiniMap pannable ariaLabel="Overview" style={MAP_SIZE} />}
       </Canvas>
     </div>
   );

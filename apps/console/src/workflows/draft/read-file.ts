@@ -3,7 +3,7 @@ import type { Fields } from '../model/flow';
 import { uncrowded } from '../model/placing';
 import { convert } from './convert';
 
-export const WORKFLOW_FILES = '.json,.jsonc,.xml';
+export const WORKFLOW_FILES = '.json,.xml';
 
 /** A workflow file in any format, ready to be drawn. */
 export async function readWorkflowFile(code: string, file: File): Promise<Fields> {
