@@ -1,10 +1,8 @@
 import type { Transaction } from '#platform';
-import { TEST_VERSION, type RunSelection } from '../contract/index.js';
+import { endOfMoment, TEST_VERSION, type RunSelection } from '../contract/index.js';
 import { idBoundAt } from './run-ids.js';
 import { markOf } from './run-marks.js';
 import { indexKey, RUN_COLUMNS, type RunRow } from './run-rows.js';
-
-const DAY_MS = 24 * 60 * 60 * 1000;
 
 /** A selection with its users as ids. */
 export type RunFilter = Omit<RunSelection, 'user' | 'approver'> & {
@@ -33,7 +31,7 @@ export function conditionOf(filter: RunFilter & { after?: string }, parameters: 
   where('version <> ?', filter.withoutTests ? TEST_VERSION : undefined);
   where('status = ?', status);
   where('id >= ?', from && idBoundAt(Date.parse(from)));
-  where('id < ?', to && idBoundAt(Date.parse(to) + (to.includes('T') ? 1 : DAY_MS)));
+  where('id < ?', to && idBoundAt(endOfMoment(to)));
   for (const pair of label) {
     const colon = pair.indexOf(':');
     const key = indexKey(pair.slice(0, colon), pair.slice(colon + 1));

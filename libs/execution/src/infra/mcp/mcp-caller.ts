@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { currentUser, excerpt, redacted } from '#contract/identity';
-import { LIMITS, type JsonObject } from '#kernel';
+import { LIMITS, wholeCharacters, type JsonObject } from '#kernel';
 import { OutboundClient, OutboundError, Questions } from '#platform';
 import { failed } from '../../domain/effects.js';
 import type { McpServer, Outcome, ToolDefinition } from '../../domain/events.js';
@@ -48,7 +48,7 @@ export class McpCaller {
       const text = textOf(result, secrets);
       if (!result.isError) return { type: 'McpToolReturned', data: { text } };
       // More than an excerpt, since the model corrects its call by it.
-      const cause = text.length > LIMITS.noteLength ? `${text.slice(0, LIMITS.noteLength)}…` : text;
+      const cause = text.length > LIMITS.noteLength ? `${wholeCharacters(text.slice(0, LIMITS.noteLength))}…` : text;
       return failed('tool-error', `The tool "${request.tool}" failed${cause && `: ${cause}`}`);
     });
   }

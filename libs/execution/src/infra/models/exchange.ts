@@ -66,9 +66,9 @@ export function exchange(
     const reader: ResponseReader = {
       head: (status, received) => (answer = answerReader(status, received, take, stop)),
       chunk(bytes) {
-        if (performance.now() >= deadline) return timeOut('did not finish within', stallMs * STALLS_PER_REPLY);
         stall.refresh();
-        answer?.chunk(bytes);
+        if (performance.now() < deadline) answer?.chunk(bytes);
+        else timeOut('did not finish within', stallMs * STALLS_PER_REPLY);
       },
       end(error) {
         if (!error) answer?.end();
