@@ -68,7 +68,8 @@ await withInstallation({}, ({ call, server, adminKey }) =>
       console.log(`${name}: a frame takes ${spread(frames)}; it followed ${followed} of ${MOVES} moves`);
     }
 
-    await page.locator(node).click();
+    // The dragged one may now lie under another.
+    await page.locator('.react-flow__node[data-id=n1]').click();
     await page.getByRole('textbox', { name: 'Prompt', exact: true }).click();
     const strokes = [];
     for (const key of ' Keep its tone, and say nothing that it does not say.') {

@@ -14,6 +14,12 @@ export default defineConfig({
     reportCompressedSize: false,
     chunkSizeWarningLimit: 1000,
     license: { fileName: 'assets/licenses.txt' },
-    rolldownOptions: { checks: { moduleLevelDirective: false, pluginTimings: false } },
+    rolldownOptions: {
+      // Otherwise each icon and control that two screens share is a request of its own.
+      output: {
+        codeSplitting: { groups: [{ name: 'controls', test: /@mantine.(core|hooks)|lucide-react/, minShareCount: 2 }] },
+      },
+      checks: { moduleLevelDirective: false, pluginTimings: false },
+    },
   },
 });

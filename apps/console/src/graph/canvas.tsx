@@ -1,7 +1,16 @@
 import '@xyflow/react/dist/style.css';
 import './graph.css';
 import { useComputedColorScheme } from '@mantine/core';
-import { Background, Controls, MarkerType, ReactFlow, type Edge, type Node, type ReactFlowProps } from '@xyflow/react';
+import {
+  Background,
+  Controls,
+  MarkerType,
+  ReactFlow,
+  useStore,
+  type Edge,
+  type Node,
+  type ReactFlowProps,
+} from '@xyflow/react';
 import type { ReactNode } from 'react';
 import { EDGE_TYPES } from './link';
 
@@ -10,6 +19,11 @@ export const FIT = { padding: 0.15, maxZoom: 1 };
 const EDGES = {
   markerEnd: { type: MarkerType.ArrowClosed, color: '#8c93a3', width: 26, height: 26, markerUnits: 'userSpaceOnUse' },
 };
+
+/** From afar they are only a haze, which is slow to draw. */
+function Dots(): ReactNode {
+  return useStore(({ transform: [, , zoom] }) => zoom >= 0.5) && <Background gap={16} />;
+}
 
 /** React Flow in the console's colours. It fills its parent. */
 export function Canvas<N extends Node, E extends Edge>({ children, ...props }: ReactFlowProps<N, E>): ReactNode {
@@ -24,7 +38,7 @@ export function Canvas<N extends Node, E extends Edge>({ children, ...props }: R
       fitViewOptions={FIT}
       {...props}
     >
-      <Background gap={16} />
+      <Dots />
       <Controls showInteractive={false} fitViewOptions={FIT} />
       {children}
     </ReactFlow>

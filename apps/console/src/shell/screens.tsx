@@ -1,9 +1,10 @@
-import { lazy, type ComponentType, type ReactNode } from 'react';
+import type { ComponentType, ReactNode } from 'react';
 import { Navigate, type RouteObject } from 'react-router';
 import { putAgent } from '#contract/agents';
 import { listAuditLog } from '#contract/execution';
 import type { ConsoleSection } from '#kernel';
 import { useMay } from '../api/session';
+import { Loading } from '../ui/loaded';
 import { NoSuchPage } from '../ui/no-such-page';
 import { Crash } from './crash';
 import { Frame } from './frame';
@@ -14,21 +15,25 @@ function Home(): ReactNode {
 }
 
 /** Each section is loaded when it is first opened, and has the routes below its own path. */
-const SECTIONS: Record<ConsoleSection, ComponentType> = {
-  'sign-in': Home,
-  chat: lazy(() => import('../chat/routes')),
-  tasks: lazy(() => import('../tasks/routes')),
-  search: lazy(() => import('../search/routes')),
-  agents: lazy(() => import('../agents/routes')),
-  workflows: lazy(() => import('../workflows/routes')),
-  runs: lazy(() => import('../runs/routes')),
-  content: lazy(() => import('../content/routes')),
-  admin: lazy(() => import('../admin/routes')),
-  account: lazy(() => import('../account/routes')),
-  operator: lazy(() => import('../operator/routes')),
+const SECTIONS: Record<Exclude<ConsoleSection, 'sign-in'>, () => Promise<{ default: ComponentType }>> = {
+  chat: () => import('../chat/routes'),
+  tasks: () => import('../tasks/routes'),
+  search: () => import('../search/routes'),
+  agents: () => import('../agents/routes'),
+  workflows: () => import('../workflows/routes'),
+  runs: () => import('../runs/routes'),
+  content: () => import('../content/routes'),
+  admin: () => import('../admin/routes'),
+  account: () => import('../account/routes'),
+  operator: () => import('../operator/routes'),
 };
 
-const sections = Object.entries(SECTIONS).map(([section, Component]) => ({ path: `${section}/*`, Component }));
+// By the router and not by React, so that the first one loads while the session is read.
+const sections = Object.entries(SECTIONS).map(([section, load]): RouteObject => ({
+  path: `${section}/*`,
+  HydrateFallback: Loading,
+  lazy: { Component: async () => (await load()).default },
+}));
 
 export const SCREENS: RouteObject[] = [
   {
@@ -36,7 +41,12 @@ export const SCREENS: RouteObject[] = [
     children: [
       {
         errorElement: <Crash />,
-        children: [{ index: true, Component: Home }, ...sections, { path: '*', Component: NoSuchPage }],
+        children: [
+          { index: true, Component: Home },
+          { path: 'sign-in/*', Component: Home },
+          ...sections,
+          { path: '*', Component: NoSuchPage },
+        ],
       },
     ],
   },

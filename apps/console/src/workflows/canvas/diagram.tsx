@@ -1,4 +1,4 @@
-import { MiniMap, useReactFlow, type EdgeChange, type NodeChange } from '@xyflow/react';
+import { MiniMap, useReactFlow, type Connection, type EdgeChange, type NodeChange } from '@xyflow/react';
 import { use, useCallback, useMemo, useState, type DragEvent, type ReactNode } from 'react';
 import { Canvas } from '../../graph/canvas';
 import { NODE_SIZE, type Point } from '../../graph/layout';
@@ -91,6 +91,12 @@ export function Diagram({ flow, states, onNodeClick }: Props): ReactNode {
     [groups, open],
   );
 
+  const onConnect = useCallback(
+    ({ source, target, sourceHandle }: Connection) =>
+      change((now) => connected(now, source, target, sourceHandle === TOOLS_HANDLE)),
+    [change],
+  );
+
   function drop(event: DragEvent): void {
     const type = event.dataTransfer.getData(DRAGGED_TYPE);
     if (!type) return;
@@ -113,15 +119,13 @@ export function Diagram({ flow, states, onNodeClick }: Props): ReactNode {
     >
       <Canvas
         aria-label="Diagram"
-        {...{ nodes, onNodesChange, onEdgesChange, onNodeClick, onNodeDoubleClick }}
+        {...{ nodes, onNodesChange, onEdgesChange, onConnect, onNodeClick, onNodeDoubleClick }}
         edges={drawing.edges}
         nodeTypes={NODE_VIEWS}
 
         nodesDraggable={!readOnly}
         nodesConnectable={!readOnly}
-        onConnect={({ source, target, sourceHandle }) =>
-          change((now) => connected(now, source, target, sourceHandle === TOOLS_HANDLE))
-        }
+
         connectOnClick={false}
         deleteKeyCode={null}
         panActivationKeyCode={null}

@@ -1,5 +1,6 @@
 // From a flow to what React Flow draws.
 import { useMemo, useRef } from 'react';
+import { shallow } from 'zustand/shallow';
 import { NODE_SIZE } from '../../graph/layout';
 import { lanesOf, type LinkEdge } from '../../graph/link';
 import type { NodeState } from '../../graph/node-card';
@@ -90,12 +91,14 @@ function edgesOf(flow: Flow, { prefix, selection, states }: Overlay): LinkEdge[]
 
 /** What has not changed keeps its identity, so that a keystroke draws one node again and not hundreds. */
 function useUnchanged<T>(items: T[]): T[] {
-  const known = useRef(new Map<string, T>());
+  const known = useRef({ byText: new Map<string, T>(), list: items });
   return useMemo(() => {
     const before = known.current;
     const keyed = items.map((item) => [JSON.stringify(item), item] as const);
-    known.current = new Map(keyed.map(([key, item]) => [key, before.get(key) ?? item]));
-    return [...known.current.values()];
+    const byText = new Map(keyed.map(([text, item]) => [text, before.byText.get(text) ?? item]));
+    const list = [...byText.values()];
+    known.current = { byText, list: shallow(list, before.list) ? before.list : list };
+    return known.current.list;
   }, [items]);
 }
 

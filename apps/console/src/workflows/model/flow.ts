@@ -22,7 +22,16 @@ export interface Flow extends Fields {
   transitions: Transition[];
 }
 
-export const same = (a: unknown, b: unknown): boolean => a === b || stringify(a) === stringify(b);
+/** A definition is never changed in place, and is compared several times for each key that is pressed. */
+const spellings = new WeakMap<object, string | undefined>();
+
+function spelt(value: unknown): string | undefined {
+  if (!isObject(value)) return stringify(value);
+  if (!spellings.has(value)) spellings.set(value, stringify(value));
+  return spellings.get(value);
+}
+
+export const same = (a: unknown, b: unknown): boolean => a === b || spelt(a) === spelt(b);
 export const textOf = (value: unknown): string => (typeof value === 'string' ? value : '');
 export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 export const fieldsOf = (value: unknown): Fields => (isObject(value) ? value : {});

@@ -1,14 +1,14 @@
 import { Badge, Button, Menu, Select, Stack, Text, UnstyledButton } from '@mantine/core';
 import { ArrowRight, Paperclip } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { NODE_TYPES, TOOL_TYPES } from '#contract/workflows';
 import { NodeIcon } from '../../graph/node-icon';
 import { isNodeType, lookOf } from '../../graph/node-looks';
 import { useActions } from '../canvas/use-actions';
-import classes from '../designer.module.css';
 import { useDesign, useScope } from '../draft/design';
 import { connected, HAS_TOOLS } from '../model/edits';
 import { fieldsOf, labelOf, nodeIn, textOf, typeOf, type Flow, type FlowNode } from '../model/flow';
+import classes from '../designer.module.css';
 
 /** The likeliest first. */
 const TOOLS = [...new Set(['mcp-server', 'search', 'http-request', ...TOOL_TYPES])];
@@ -53,6 +53,8 @@ export function Exits({ flow, node }: { flow: Flow; node: FlowNode }): ReactNode
   const { readOnly } = useDesign();
   const { change } = useScope();
   const { attach } = useActions();
+  // Its options would be drawn again for each key that is pressed in another field.
+  const [isChoosing, setChoosing] = useState(false);
   const type = typeOf(node);
   const own = flow.transitions.flatMap(({ from }, index) => (from === node.id ? [index] : []));
   const leadsOn = !isNodeType(type) || NODE_TYPES[type].exits.max > 0 || HAS_TOOLS.has(type);
@@ -79,7 +81,9 @@ export function Exits({ flow, node }: { flow: Flow; node: FlowNode }): ReactNode
           selectFirstOptionOnChange
           limit={50}
           nothingFoundMessage="No such node"
-          data={choicesOf(targets)}
+          data={isChoosing ? choicesOf(targets) : []}
+          onFocus={() => setChoosing(true)}
+          onBlur={() => setChoosing(false)}
           value={null}
           onChange={(to) => to !== null && change((now) => connected(now, node.id, to))}
         />
