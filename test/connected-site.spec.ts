@@ -1,4 +1,6 @@
 import { randomBytes } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Client } from './support/client.js';
 import { runCommand } from './support/command.js';
 import { variables } from './support/definitions.js';
@@ -7,6 +9,7 @@ import { echoes, modelSettings } from './support/model.js';
 import { defineAgent, endOf, eventsOf, httpNode, llmNode, replayOf, templateNode } from './support/runs.js';
 import { Server, type Admin } from './support/server.js';
 import { answers, neverAnswers, StandIn, type Behaviour } from './support/stand-in.js';
+import { scratchFolder } from './support/store.js';
 
 const HEADER = 'Liferay-AI-Hub-Cell-On-Behalf-Of';
 const PATH = '/v1/connections/site';
@@ -260,10 +263,12 @@ describe('a node that searches', () => {
     expect(JSON.stringify(await eventsOf(admin, ended))).not.toContain(MARK);
   });
 
-  it('gets its token from the command line, which lists the link', async () => {
+  it.each(['the environment', '.env'])("gets the command's token from %s, and its link is listed", async (place) => {
     await defineAgent(admin, 'ask', [ragNode()]);
-    const env = { RUNLEDGER_URL: server.url, RUNLEDGER_KEY: admin.key!, RUNLEDGER_SITE_TOKEN: token };
-    const { stderr } = await runCommand(['run', 'ask', 'leave'], env);
+    const [env, cwd] = [{ RUNLEDGER_URL: server.url, RUNLEDGER_KEY: admin.key! }, scratchFolder()];
+    if (place === '.env') writeFileSync(join(cwd, '.env'), `RUNLEDGER_SITE_TOKEN='${token}'`);
+    else Object.assign(env, { RUNLEDGER_SITE_TOKEN: token });
+    const { stderr } = await runCommand(['run', 'ask', 'leave'], env, cwd);
     expect(stderr).toContain('leave (https://portal.example/leave, score 7.0)');
   });
 });

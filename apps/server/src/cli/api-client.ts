@@ -12,11 +12,20 @@ export class CommandError extends Error {
   constructor(
     message: string,
     readonly problem?: Problem,
-    readonly retryAfterSeconds?: number,
   ) {
     super(message);
   }
 }
+
+/** Gives undefined for a refusal with this status. */
+export const unless =
+  (status: number) =>
+  (error: unknown): undefined => {
+    if (error instanceof CommandError && error.problem?.status === status) return undefined;
+    throw error;
+  };
+
+export const runPath = (id: string): string => `/v1/runs/${encodeURIComponent(id)}`;
 
 /** The public API, as the commands use it. */
 export class ApiClient {
@@ -52,7 +61,7 @@ export class ApiClient {
 
   /** On the route `stream`, with tokens between them. A broken connection is taken up again where it broke. */
   async *stream(run: string, route: 'events' | 'stream'): AsyncGenerator<StreamItem> {
-    const path = `/v1/runs/${encodeURIComponent(run)}/${route}`;
+    const path = `${runPath(run)}/${route}`;
     let last = 0;
     for (let failures = 0; ; failures++) {
       try {
@@ -101,11 +110,7 @@ export class ApiClient {
     if (response.ok) return response;
     const problem: unknown = await response.json().catch(() => undefined);
     if (isObject(problem) && typeof problem.detail === 'string')
-      throw new CommandError(
-        problem.detail,
-        problem as Problem,
-        Number(response.headers.get('retry-after')) || undefined,
-      );
+      throw new CommandError(problem.detail, problem as Problem);
     if (response.status === 413) {
       const refusal = new RunledgerError('too-large', `A proxy at ${this.url} refuses a body of this size`);
       throw new CommandError(refusal.message, refusal.toProblem());

@@ -3,9 +3,10 @@ import { parseEnvironment, readVariables } from '#platform/settings';
 import { startServer, type RunningServer } from '../start-server.js';
 import { ApiClient, CommandError } from './api-client.js';
 import { provideDemoTenant, type DemoKeys } from './demo-tenant.js';
-import { storedEvents } from './run-commands.js';
+import { eventLine, sourceLines, verdictLine } from './runs/lines.js';
+import { storedEvents } from './runs/runs.js';
 import { untilSignalled } from './serve.js';
-import { asText, eventLine, print, printAside, printJson, sourceLines, verdictLine } from './terminal.js';
+import { asText, print, printAside, printJson } from './terminal.js';
 
 const QUESTION = 'How many weeks of parental leave can I take?';
 const REQUEST = { agent: 'support', input: { request: QUESTION }, wait: 300 };

@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { readVariables } from '#platform/settings';
 import { ApiClient, CommandError } from './api-client.js';
+import type { Output } from './terminal.js';
 
 const EXIT_CODES = `
 Exit codes:
@@ -9,10 +10,9 @@ Exit codes:
      or lost, an ingest could not load or remove something, a file is invalid, or a definition differs from its file
   2  the command could not do its work: bad usage or setting, no server, a refusal, or a file that cannot be read`;
 
-export interface Connection {
+export interface Connection extends Output {
   url?: string;
   key?: string;
-  json?: boolean;
 }
 
 export function connect(options: Connection): ApiClient {
@@ -23,29 +23,28 @@ export function connect(options: Connection): ApiClient {
   return new ApiClient(url.replace(/\/+$/, ''), key.trim());
 }
 
+/** The user's token for a connected site. It is no option, which every user of the machine could read in the list of processes. */
+export const siteToken = (): string | undefined => readVariables().RUNLEDGER_SITE_TOKEN;
+
 export const program = new Command('runledger')
   .description('AI agent workflows in which every step is an event that replays.')
   .addHelpText('afterAll', EXIT_CODES)
   .exitOverride();
 
-export const command = (usage: string, description: string): Command =>
-  program.command(usage).description(description).option('--json', 'print JSON on standard output');
-export const clientCommand = (usage: string, description: string): Command =>
-  command(usage, description)
-    .option('--url <url>', 'the server (default: RUNLEDGER_URL, else http://127.0.0.1:4100)')
-    .option('--key <key>', 'your key (default: RUNLEDGER_KEY)');
-export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+export const command = (usage: string, description: string, group = program): Command =>
+  group.command(usage).description(description).option('--json', 'print JSON on standard output');
+
+const callingWith =
+  (key: string) =>
+  (usage: string, description: string, group = program): Command =>
+    command(usage, description, group)
+      .option('--url <url>', 'the server (default: RUNLEDGER_URL, else http://127.0.0.1:4100)')
+      .option('--key <key>', key);
+export const clientCommand = callingWith('your key (default: RUNLEDGER_KEY)');
+export const operatorCommand = callingWith(
+  "the operator key (default: RUNLEDGER_OPERATOR_KEY, else the data folder's)",
+);
+
 export const exitWith = async (code: Promise<number>): Promise<void> => {
   process.exitCode = await code;
 };
-
-/** The options that choose runs, as `selectionOf` reads them. */
-export const selecting = (base: Command): Command =>
-  base
-    .option('--status <status>', 'queued, running, waiting, completed, failed or cancelled')
-    .option('--user <code>', "this user's")
-    .option('--approver <code>', 'those in which this user completed a task')
-    .option('--document <code>', 'those that drew on this document')
-    .option('-l, --label <name=value>', 'with this label; repeatable', repeated)
-    .option('--from <time>', 'started on or after this day or time')
-    .option('--to <time>', 'started on or before this day or time');

@@ -5,7 +5,7 @@ import { Catalog, Database, DataDirectory, Ledger, Questions, Rebuild, type Rebu
 import { parseEnvironment, readVariables } from '#platform/settings';
 import { withIdleContexts } from '../start-server.js';
 import { CommandError } from './api-client.js';
-import { print, printAside, printJson } from './terminal.js';
+import { printAside, show } from './terminal.js';
 
 const PROGRESS_MS = 2000;
 /** Of the findings in the JSON. Standard error gets them all. */
@@ -63,7 +63,10 @@ export async function rebuild({ json, tenant }: { json?: boolean; tenant?: strin
     throw error instanceof RunledgerError ? new CommandError(error.message, error.toProblem()) : error;
   });
   const { tenants, tampered, lost } = report;
-  if (json) printJson(report);
-  else print(`Tenants rebuilt: ${tenants}. Tampered streams left as they are: ${tampered}. Not restorable: ${lost}.`);
+  show(
+    { json },
+    report,
+    `Tenants rebuilt: ${tenants}. Tampered streams left as they are: ${tampered}. Not restorable: ${lost}.`,
+  );
   return tampered + lost > 0 ? 1 : 0;
 }

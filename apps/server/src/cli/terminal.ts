@@ -1,7 +1,8 @@
-import type { Run, RunEventView, RunSummary, Source, Verdict } from '#contract/execution';
-import type { Json } from '#kernel';
+import type { Finding, Json } from '#kernel';
 
-const DETAIL_LENGTH = 72;
+export interface Output {
+  json?: boolean;
+}
 
 /** Users' text stays text: a control character would otherwise steer the terminal. */
 export function printable(text: string): string {
@@ -12,83 +13,28 @@ export const print = (text: string): void => console.log(printable(text));
 export const printAside = (text: string): void => console.error(printable(text));
 export const printJson = (value: unknown): void => console.log(JSON.stringify(value));
 
+export function show({ json }: Output, value: unknown, text: string): void {
+  if (json) printJson(value);
+  else print(text);
+}
+
 export const asText = (value: Json | undefined): string =>
   typeof value === 'string' ? value : JSON.stringify(value ?? null);
 
-function brief(text: string): string {
-  const line = text.slice(0, DETAIL_LENGTH * 4).replace(/\s+/g, ' ');
-  return line.length > DETAIL_LENGTH ? `${line.slice(0, DETAIL_LENGTH - 1)}…` : line;
-}
+/** So that a name in a file, or a user's text, cannot pass for a line of a report. */
+export const oneLine = (text: string): string => text.replaceAll('\n', '\\n');
 
-function detailOf({ type, attempt, data }: RunEventView): string {
-  const field = (name: string): string => asText(data[name] ?? '');
-  const details: Partial<Record<string, () => string>> = {
-    RunStarted: () => `${field('workflow')} v${field('version')}, as ${field('user')}`,
-    SearchRequested: () => field('query'),
-    SearchCompleted: () => (data.documents as string[]).join(', ') || 'nothing found',
-    ModelReplied: () => `model ${field('model')}`,
-    HttpRequested: () => `${field('method')} ${field('url')}`,
-    HttpResponded: () => `status ${field('status')}`,
-    DelegateCalled: () => field('delegate'),
-    ChildRequested: () => `agent ${field('agent')}`,
-    ChildStarted: () => `run ${field('child')}`,
-    ChildEnded: () => field('status'),
-    ChildWaiting: () => `run ${field('child')} waits for a person`,
-    ExpressionRequested: () => field('expression'),
-    ExpressionEvaluated: () => field('result'),
-    VariablesChanged: () => field('variables'),
-    RunRetried: () => 'all above is a copy of the failed run',
-    TaskOpened: () => 'waits for a person',
-    TaskCompleted: () => `${field('transition')}, by ${field('user')}`,
-    TaskCommented: () => `${field('user')}: ${field('comment')}`,
-    StatusChanged: () => field('contentStatus'),
-    NotificationIssued: () => field('subject'),
-    TimerSet: () => `in ${field('delayMs')} ms`,
-    RetryScheduled: () => `attempt ${attempt ?? ''} in ${field('delayMs')} ms`,
-    AttemptStarted: () => `attempt ${attempt ?? ''}`,
-    NodeCompleted: () =>
-      data.transition ? `→ ${field('transition')}${data.chosenBy ? ` (by ${field('chosenBy')})` : ''}` : '',
-  };
-  return brief(details[type]?.() ?? (field('message') || field('user')));
-}
+export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
-export function eventLine(event: RunEventView): string {
-  return `${String(event.seq).padStart(4)}  ${event.type.padEnd(19)} ${(event.node ?? '').padEnd(13)} ${detailOf(event)}`.trimEnd();
-}
+export type FileFinding = Finding & { file: string };
 
-function sourceLine({ title, document, version, url, score, page, section, site }: Source): string {
-  const where = [
-    site === undefined ? `${document} v${version}` : (url ?? site),
-    page !== undefined && `page ${page}`,
-    section && `"${section}"`,
-    `score ${score.toFixed(1)}`,
-  ];
-  return `  ${title} (${where.filter(Boolean).join(', ')})`.replace(/[\n\t]/g, ' ');
-}
+export const findingLine = ({ file, line, message, code }: FileFinding, severity: 'error' | 'warning'): string =>
+  oneLine(`${file}${line ? `:${line}` : ''}: ${severity}: ${message} [${code}]`);
 
-export function sourceLines({ sources }: Run): string[] {
-  return sources.length === 0 ? [] : ['Sources:', ...sources.map(sourceLine)];
-}
-
-export function runTable(runs: RunSummary[]): string {
-  const header = ['RUN', 'STARTED', 'STATUS', 'WORKFLOW', 'USER'];
-  const rows = [
-    header,
-    ...runs.map((run) => [run.id, run.createdAt, run.status, `${run.workflow} v${run.version}`, run.user]),
-  ];
-  const widths = header.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
-  return rows
-    .map((row) =>
-      row
-        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-        .join('  ')
-        .trimEnd(),
-    )
-    .join('\n');
-}
-
-export function verdictLine({ outcome, events, divergence }: Verdict): string {
-  if (divergence) return `${outcome} at event ${divergence.seq}: ${divergence.reason}`;
-  if (outcome !== 'verified') return outcome;
-  return `verified: the hash chain of ${events} events is intact, and the engine makes the same decisions again`;
+/** Users' text cannot begin a row of its own. */
+export function table(header: string[], cells: (string | number | null)[][]): string {
+  const rows = [header, ...cells.map((row) => row.map((cell) => String(cell ?? '-').replace(/\s/g, ' ')))];
+  const widths = header.map((_, column) => rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0));
+  const line = (row: string[]): string => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  ');
+  return rows.map((row) => line(row).trimEnd()).join('\n');
 }

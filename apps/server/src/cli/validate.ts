@@ -1,25 +1,21 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
-import { LIMITS, messageOf, type Finding } from '#kernel';
+import { LIMITS, messageOf } from '#kernel';
 import { verdictOn, type Verdict } from '#workflow-verdict';
-import { print, printJson } from './terminal.js';
+import { counted, findingLine, oneLine, print, printJson } from './terminal.js';
 
 const EXIT = { valid: 0, invalid: 1, unread: 2 };
 
 type Report = Omit<Verdict, 'definition'> & { file: string };
 
-const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
-
 function printReport({ file, valid, errors, warnings }: Report): void {
-  const lines = (findings: Finding[], severity: string): string[] =>
-    findings.map(({ line, message, code }) => `${file}${line ? `:${line}` : ''}: ${severity}: ${message} [${code}]`);
   const summary = [
     valid ? 'valid' : counted(errors.length, 'error'),
     ...(warnings.length > 0 ? [counted(warnings.length, 'warning')] : []),
   ];
-  // A name in the file must not pass for a line of the report.
-  for (const line of [...lines(errors, 'error'), ...lines(warnings, 'warning'), `${file}: ${summary.join(', ')}`])
-    print(line.replaceAll('\n', '\\n'));
+  for (const error of errors) print(findingLine({ ...error, file }, 'error'));
+  for (const warning of warnings) print(findingLine({ ...warning, file }, 'warning'));
+  print(oneLine(`${file}: ${summary.join(', ')}`));
 }
 
 async function check(file: string): Promise<[Report, exit: number]> {

@@ -1,8 +1,8 @@
 import type { AuditEntry, AuditFilter } from '#contract/execution';
 import type { Page } from '#kernel';
 import { CommandError, type ApiClient } from '../api-client.js';
-import { queryOf } from '../run-commands.js';
-import { print, printAside, printJson } from '../terminal.js';
+import { queryOf } from '../pages.js';
+import { printAside, show, table } from '../terminal.js';
 import { save, STANDARD_OUTPUT } from './save.js';
 
 export type LogOptions = AuditFilter &
@@ -12,14 +12,12 @@ function thingOf({ kind, code, details: { runs } }: AuditEntry): string {
   return code === null && Array.isArray(runs) ? `${runs.length} runs` : `${kind} ${code ?? ''}`.trimEnd();
 }
 
-function table(entries: AuditEntry[]): string {
-  const rows = [
-    ['TIME', 'ACTOR', 'EVENT', 'THING'],
-    ...entries.map((entry) => [entry.at, entry.actor ?? entry.actorId ?? '(system)', entry.type, thingOf(entry)]),
-  ];
-  const widths = [0, 1, 2].map((column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
-  return rows.map((row) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  ')).join('\n');
-}
+const rowOf = (entry: AuditEntry): string[] => [
+  entry.at,
+  entry.actor ?? entry.actorId ?? '(system)',
+  entry.type,
+  thingOf(entry),
+];
 
 export async function showLog(api: ApiClient, options: LogOptions): Promise<number> {
   const { actor, type, kind, code, run, from, to, limit, after, output, json } = options;
@@ -35,8 +33,8 @@ export async function showLog(api: ApiClient, options: LogOptions): Promise<numb
     'GET',
     `/v1/audit-log?${queryOf({ ...filter, limit: limit ?? 20, after })}`,
   );
-  if (json) printJson(page);
-  else print(page.items.length > 0 ? table(page.items) : 'No events.');
+  const rows = page.items.map(rowOf);
+  show(options, page, rows.length > 0 ? table(['TIME', 'ACTOR', 'EVENT', 'THING'], rows) : 'No events.');
   if (page.next && !json) printAside(`There are more: add --after ${page.next}`);
   return 0;
 }

@@ -1,5 +1,4 @@
-import type { ApiClient } from '../api-client.js';
-import { runPath } from '../run-commands.js';
+import { runPath, type ApiClient } from '../api-client.js';
 import { save } from './save.js';
 
 export interface ReportOptions {

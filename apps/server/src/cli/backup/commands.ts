@@ -1,4 +1,4 @@
-import { command, exitWith, type Connection } from '../program.js';
+import { command, exitWith, operatorCommand, type Connection } from '../program.js';
 
 export function addBackupCommands(): void {
   command('backup <file>', 'Write the whole database to a new file, with the settings of serve').action(
@@ -13,8 +13,7 @@ export function addBackupCommands(): void {
     'mark-restored',
     'Pause a database that came back by point-in-time recovery or as a copy of its files',
   ).action(async (options: { json?: boolean }) => exitWith((await import('./restore.js')).markRestored(options)));
-  command('resume', 'Let a restored installation act again. Effects since its backup may repeat')
-    .option('--url <url>', 'the server (default: RUNLEDGER_URL, else http://127.0.0.1:4100)')
-    .option('--key <key>', "the operator key (default: RUNLEDGER_OPERATOR_KEY, else the data folder's)")
-    .action(async (options: Connection) => exitWith((await import('./resume.js')).resume(options)));
+  operatorCommand('resume', 'Let a restored installation act again. Effects since its backup may repeat').action(
+    async (options: Connection) => exitWith((await import('./resume.js')).resume(options)),
+  );
 }

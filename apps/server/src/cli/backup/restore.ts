@@ -16,7 +16,7 @@ import {
 } from '#platform';
 import { parseEnvironment, readVariables, StartupError, type Environment } from '#platform/settings';
 import { migrationPlan, withIdleContexts } from '../../start-server.js';
-import { print, printAside, printJson } from '../terminal.js';
+import { printAside, printJson, show } from '../terminal.js';
 import { summaryOf } from './backup.js';
 
 async function load(env: Environment, url: string, file: string, backup: Backup): Promise<void> {
@@ -66,8 +66,7 @@ export async function restoreFile(file: string, { json, check }: { json?: boolea
   const summary = summaryOf(file, backup);
   const content = `${summary.rows} rows, as they were at ${summary.takenAt}`;
   if (!env) {
-    if (json) printJson(summary);
-    else print(`${file} is whole: ${content}.`);
+    show({ json }, summary, `${file} is whole: ${content}.`);
     return 0;
   }
 
@@ -77,8 +76,7 @@ export async function restoreFile(file: string, { json, check }: { json?: boolea
   } else {
     await restoreEmbedded(env, file, backup);
   }
-  if (json) printJson({ ...summary, paused: true, warnings: RESTORE_WARNINGS });
-  else print(`Restored ${content}.`);
+  show({ json }, { ...summary, paused: true, warnings: RESTORE_WARNINGS }, `Restored ${content}.`);
   warn();
   return 0;
 }

@@ -1,7 +1,7 @@
 import { CommandError, type ApiClient } from '../api-client.js';
-import { print, printAside, printJson } from '../terminal.js';
+import { findingLine, print, printAside, printJson } from '../terminal.js';
 import { differenceOf } from './file-form.js';
-import { findingLine, readFolder } from './folder.js';
+import { readFolder } from './folder.js';
 import { KINDS, NOUNS } from './kinds.js';
 import { planFor, type Change, type Plan } from './plan.js';
 import { Tenant } from './tenant.js';

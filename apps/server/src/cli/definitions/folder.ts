@@ -1,20 +1,20 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join, parse } from 'node:path';
-import { ByCode, isObject, messageOf, parseJson, parseOrRefuse, RunledgerError, utf8Text, type Finding } from '#kernel';
+import { ByCode, isObject, messageOf, parseJson, parseOrRefuse, RunledgerError, utf8Text } from '#kernel';
 import { CommandError } from '../api-client.js';
+import type { FileFinding } from '../terminal.js';
 import { isEscaped } from './file-form.js';
 import { isWrapped, keyOf, KINDS, NOUNS, read, type Definition, type Kind, type Reading } from './kinds.js';
 
 /** More than a request takes, since a file is indented. */
 const FILE_BYTES = 64 * 1024 * 1024;
 
-/** `file` is relative to the folder, with slashes. */
-export type FileFinding = Finding & { file: string };
 export type Filed = Definition & Reading & { file: string };
 
 export interface Folder {
   /** By `keyOf`. */
   definitions: Map<string, Filed>;
+  /** Their `file` is relative to the folder, with slashes. */
   errors: FileFinding[];
   warnings: FileFinding[];
 }
@@ -80,7 +80,3 @@ export function readFolder(root: string): Folder {
   });
   return folder;
 }
-
-/** A name in a file must not pass for a line of the report. */
-export const findingLine = ({ file, line, message, code }: FileFinding, severity: 'error' | 'warning'): string =>
-  `${file}${line ? `:${line}` : ''}: ${severity}: ${message} [${code}]`.replaceAll('\n', '\\n');

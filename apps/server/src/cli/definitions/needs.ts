@@ -1,9 +1,11 @@
 import { builtIn } from '#contract/agents';
 import { personNamed, type Person } from '#contract/identity';
 import type { ByCode } from '#kernel';
-import type { FileFinding, Filed } from './folder.js';
+import { unless } from '../api-client.js';
+import type { FileFinding } from '../terminal.js';
+import type { Filed } from './folder.js';
 import { keyOf, type Need } from './kinds.js';
-import { unless, type Tenant } from './tenant.js';
+import { type Tenant } from './tenant.js';
 
 export type FiledNeed = Need & { of: Filed };
 

@@ -1,7 +1,8 @@
 import { builtIn } from '#contract/agents';
 import { LIMITS, type Finding } from '#kernel';
+import type { FileFinding } from '../terminal.js';
 import { digestOf, fileNameOf } from './file-form.js';
-import type { FileFinding, Filed, Folder } from './folder.js';
+import type { Filed, Folder } from './folder.js';
 import { keyOf } from './kinds.js';
 import { unmet, type FiledNeed } from './needs.js';
 import type { Stored, Tenant } from './tenant.js';

@@ -3,9 +3,9 @@ import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import { messageOf, parseJson, utf8Text } from '#kernel';
 import { CommandError, type ApiClient } from '../api-client.js';
-import { print, printAside, printJson } from '../terminal.js';
+import { findingLine, print, printAside, printJson, type FileFinding } from '../terminal.js';
 import { digestOf, fileNameOf, textOf } from './file-form.js';
-import { findingLine, onDisk, readFolder, type FileFinding, type Filed } from './folder.js';
+import { onDisk, readFolder, type Filed } from './folder.js';
 import type { Definition } from './kinds.js';
 import { Tenant } from './tenant.js';
 

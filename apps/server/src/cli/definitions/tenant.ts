@@ -1,7 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Workflow, WorkflowSummary } from '#contract/workflows';
-import { LIMITS, type Page } from '#kernel';
-import { CommandError, type ApiClient } from '../api-client.js';
+import { LIMITS } from '#kernel';
+import { CommandError, unless, type ApiClient } from '../api-client.js';
+import { allOf } from '../pages.js';
 import { keyOf, KINDS, read, type Definition, type Kind } from './kinds.js';
 
 /** A tenant's request rate frees a request within this. */
@@ -12,14 +13,6 @@ export type Stored = Definition & { version: number };
 type Listed = Pick<WorkflowSummary, 'code' | 'version'> & { builtIn?: boolean };
 
 const pathOf = ({ kind, code }: Pick<Definition, 'kind' | 'code'>): string => `/v1/${kind}/${encodeURIComponent(code)}`;
-
-/** Gives undefined for a refusal with this status. */
-export const unless =
-  (status: number) =>
-  (error: unknown): undefined => {
-    if (error instanceof CommandError && error.problem?.status === status) return undefined;
-    throw error;
-  };
 
 /** The definitions in force in the key's tenant. */
 export class Tenant {
@@ -37,14 +30,9 @@ export class Tenant {
     return all;
   }
 
-  async list<Item>(route: string): Promise<Item[]> {
-    const items: Item[] = [];
-    for (let after = ''; ;) {
-      const page = await this.call<Page<Item>>('GET', `/v1/${route}?limit=${LIMITS.pageSize}${after}`);
-      items.push(...page.items);
-      if (page.next === null) return items;
-      after = `&after=${encodeURIComponent(page.next)}`;
-    }
+  list<Item>(route: string): Promise<Item[]> {
+    const call = <Answer>(method: string, path: string): Promise<Answer> => this.call(method, path);
+    return allOf({ call }, `/v1/${route}`, { limit: LIMITS.pageSize });
   }
 
   async hub(): Promise<string | undefined> {
@@ -74,7 +62,7 @@ export class Tenant {
       try {
         return await this.api.call<Answer>(method, path, body, headers);
       } catch (error) {
-        const seconds = error instanceof CommandError && error.problem?.status === 429 && error.retryAfterSeconds;
+        const seconds = error instanceof CommandError && error.problem?.status === 429 && error.problem.retryAfter;
         if (!seconds || seconds > LONGEST_PAUSE_SECONDS || pauses === MOST_PAUSES) throw error;
         await delay(seconds * 1000);
       }

@@ -1,4 +1,5 @@
-import { clientCommand, connect, exitWith, repeated, selecting, type Connection } from '../program.js';
+import { repeated, selecting } from '../options.js';
+import { clientCommand, connect, exitWith, type Connection } from '../program.js';
 import { erase, listErasures, type EraseOptions } from './erase.js';
 import { listHolds, placeHold, releaseHold, retention, type HoldOptions } from './holds.js';
 
@@ -22,16 +23,14 @@ export function addErasureCommands(): void {
     .option('--agent <code>', "this agent's")
     .option('--workflow <code>', "this workflow's")
     .requiredOption(...REASON)
-    .action((run: string | undefined, options: Connection & HoldOptions) =>
-      exitWith(placeHold(connect(options), run, options)),
-    );
+    .action((run: string | undefined, options: Connection & HoldOptions) => placeHold(connect(options), run, options));
   clientCommand('holds', 'List the legal holds in force').action((options: Connection) =>
-    exitWith(listHolds(connect(options), options)),
+    listHolds(connect(options), options),
   );
   clientCommand('release <hold>', 'Release a legal hold')
     .requiredOption(...REASON)
-    .action((id: string, options: Connection & HoldOptions) => exitWith(releaseHold(connect(options), id, options)));
+    .action((id: string, options: Connection & HoldOptions) => releaseHold(connect(options), id, options));
   clientCommand('retention [days]', 'Show or set the days after which runs are erased; "off" keeps them').action(
-    (days: string | undefined, options: Connection) => exitWith(retention(connect(options), days, options)),
+    (days: string | undefined, options: Connection) => retention(connect(options), days, options),
   );
 }

@@ -1,9 +1,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Erasure } from '#contract/execution';
 import type { Page } from '#kernel';
-import { CommandError, type ApiClient } from '../api-client.js';
-import { runPath, selectionOf } from '../run-commands.js';
-import { print, printAside, printJson } from '../terminal.js';
+import { CommandError, runPath, type ApiClient } from '../api-client.js';
+import { selectionOf } from '../options.js';
+import { counted, printAside, show } from '../terminal.js';
 
 const POLL_MS = 1000;
 const WAIT_SECONDS = 5;
@@ -16,7 +16,7 @@ export interface EraseOptions {
   includeOthersRuns?: boolean;
 }
 
-const runs = (count: number): string => `${count} ${count === 1 ? 'run' : 'runs'}`;
+const runs = (count: number): string => counted(count, 'run');
 
 function report({ erased, held, holds, userId, accountErased, othersRunCount, othersRuns }: Erasure): string[] {
   const lines = [`Erased ${runs(erased)}.`];
@@ -48,8 +48,7 @@ export async function erase(api: ApiClient, run: string | undefined, options: Er
     if (erasure.erased > shown) printAside(`${runs((shown = erasure.erased))} so far`);
     await delay(POLL_MS);
   }
-  if (options.json) printJson(erasure);
-  else print(report(erasure).join('\n'));
+  show(options, erasure, report(erasure).join('\n'));
   return erasure.status === 'completed' ? 0 : 1;
 }
 
@@ -58,8 +57,7 @@ export async function listErasures(api: ApiClient, { json }: { json?: boolean })
   const lines = page.items.map(({ id, createdAt, status, erased, reason }) =>
     [id, createdAt, status.padEnd(9), runs(erased), JSON.stringify(reason)].join('  '),
   );
-  if (json) printJson(page);
-  else print(lines.join('\n') || 'No erasures.');
+  show({ json }, page, lines.join('\n') || 'No erasures.');
   if (page.next && !json) printAside(`There are more: GET /v1/erasures?after=${page.next}`);
   return 0;
 }

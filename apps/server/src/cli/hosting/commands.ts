@@ -1,34 +1,25 @@
-import type { Command } from 'commander';
-import { connect, exitWith, program, repeated, type Connection } from '../program.js';
+import { repeated } from '../options.js';
+import { clientCommand, command, connect, exitWith, operatorCommand, program, type Connection } from '../program.js';
 import { asOperator } from './operator.js';
 import * as tenants from './tenants.js';
 import * as users from './users.js';
 
-const URL_OPTION = ['--url <url>', 'the server (default: RUNLEDGER_URL, else http://127.0.0.1:4100)'] as const;
-
-const local = (group: Command, usage: string, description: string): Command =>
-  group.command(usage).description(description).option('--json', 'print JSON on standard output');
-const remote = (group: Command, key: string) => (usage: string, description: string) =>
-  local(group, usage, description)
-    .option(...URL_OPTION)
-    .option('--key <key>', key);
-
 function addTenantCommands(): void {
   const group = program.command('tenants').description('Create, suspend, move and delete tenants, as the operator');
-  const command = remote(group, "the operator key (default: RUNLEDGER_OPERATOR_KEY, else the data folder's)");
-  command('list', 'List the tenants').action(async (options: Connection) =>
+  const tenant = (usage: string, description: string) => operatorCommand(usage, description, group);
+  tenant('list', 'List the tenants').action(async (options: Connection) =>
     tenants.list(await asOperator(options), options),
   );
-  command('create <code>', "Create a tenant, and print its admin's key")
+  tenant('create <code>', "Create a tenant, and print its admin's key")
     .option('--name <name>', 'its name (default: the code)')
     .action(async (code: string, options: tenants.Options) => tenants.create(await asOperator(options), code, options));
-  command('suspend <code>', "Refuse a tenant's requests, and stop its work where it is").action(
+  tenant('suspend <code>', "Refuse a tenant's requests, and stop its work where it is").action(
     async (code: string, options: Connection) => tenants.change(await asOperator(options), code, 'suspend', options),
   );
-  command('resume <code>', 'Let a suspended or imported tenant go on').action(
+  tenant('resume <code>', 'Let a suspended or imported tenant go on').action(
     async (code: string, options: Connection) => tenants.change(await asOperator(options), code, 'resume', options),
   );
-  command('quotas <code>', 'Show quotas, or change the given ones; "none" lifts one')
+  tenant('quotas <code>', 'Show quotas, or change the given ones; "none" lifts one')
     .option('--tokens <count>', 'in each period')
     .option('--token-period <period>', 'day or month')
     .option('--concurrent-runs <count>', 'queued or running')
@@ -37,27 +28,27 @@ function addTenantCommands(): void {
     .action(async (code: string, options: tenants.QuotaOptions) =>
       tenants.quotas(await asOperator(options), code, options),
     );
-  command('usage', 'Add up calls to models, with their tokens and cost')
+  tenant('usage', 'Add up calls to models, with their tokens and cost')
     .option('--by <fields>', 'some of tenant,day,model', 'tenant')
     .option('--from <day>', 'default: the first of this month (UTC)')
     .option('--to <day>', 'the last day that counts')
     .action(async (options: tenants.UsageOptions) => tenants.usage(await asOperator(options), options));
-  command('recover <code>', "Print a new admin key for a tenant that has lost its own. The tenant's audit log shows it")
+  tenant('recover <code>', "Print a new admin key for a tenant that has lost its own. The tenant's audit log shows it")
     .option('--user <code>', 'who gets it, and is made an admin (default: admin)')
     .option('--reason <text>', 'for the audit log')
     .action(async (code: string, options: tenants.Options) =>
       tenants.recover(await asOperator(options), code, options),
     );
-  command('delete <code>', 'Delete a suspended tenant with all that it has. This cannot be undone')
+  tenant('delete <code>', 'Delete a suspended tenant with all that it has. This cannot be undone')
     .option('--confirm <code>', 'the code again; a terminal asks for it')
     .action(async (code: string, options: tenants.Options) => tenants.remove(await asOperator(options), code, options));
 
   const needs = 'with the settings of serve and RUNLEDGER_EXPORT_PASSPHRASE';
-  local(group, 'export <code> <file>', `Write a tenant to a new file, ${needs}`).action(
+  command('export <code> <file>', `Write a tenant to a new file, ${needs}`, group).action(
     async (code: string, file: string, options: Connection) =>
       (await import('./move.js')).exportTenant(code, file, options),
   );
-  local(group, 'import <file>', `Load an exported tenant, suspended, ${needs}`)
+  command('import <file>', `Load an exported tenant, suspended, ${needs}`, group)
     .option('--code <code>', 'another code than the one that it had')
     .action(async (file: string, options: Connection & { code?: string }) =>
       (await import('./move.js')).importTenant(file, options),
@@ -65,8 +56,8 @@ function addTenantCommands(): void {
 }
 
 function addUserCommands(): void {
-  const key = 'your key (default: RUNLEDGER_KEY)';
-  const user = remote(program.command('users').description("Manage your tenant's users"), key);
+  const userGroup = program.command('users').description("Manage your tenant's users");
+  const user = (usage: string, description: string) => clientCommand(usage, description, userGroup);
   user('list', 'List the users').action((options: Connection) => users.list(connect(options), options));
   user('put <code>', 'Create a user, or change what is given of one')
     .option('--name <name>', 'default: the code')
@@ -85,7 +76,8 @@ function addUserCommands(): void {
     users.remove(connect(options), code, options),
   );
 
-  const keys = remote(program.command('keys').description("Manage users' API keys"), key);
+  const keyGroup = program.command('keys').description("Manage users' API keys");
+  const keys = (usage: string, description: string) => clientCommand(usage, description, keyGroup);
   keys('list <user>', "List a user's keys").action((code: string, options: Connection) =>
     users.listKeys(connect(options), code, options),
   );
@@ -101,10 +93,10 @@ function addUserCommands(): void {
 
 function addSecretKeyCommands(): void {
   const group = program.command('secret-key').description('Replace RUNLEDGER_SECRET_KEY, with the settings of serve');
-  local(group, 'rotate', 'Encrypt all that the previous key did with the new one. Nothing is lost').action(
+  command('rotate', 'Encrypt all that the previous key did with the new one. Nothing is lost', group).action(
     async (options: Connection) => exitWith((await import('./secret-key.js')).rotate(options)),
   );
-  local(group, 'reset', 'List the secrets that a lost key takes with it and, once confirmed, give them up')
+  command('reset', 'List the secrets that a lost key takes with it and, once confirmed, give them up', group)
     .option('--confirm <word>', 'the word that the list ends with')
     .action(async (options: Connection & { confirm?: string }) =>
       exitWith((await import('./secret-key.js')).reset(options)),

@@ -1,6 +1,7 @@
-import { Database, DataDirectory, Log, Owner, Sealer, startEmbeddedDatabase } from '#platform';
+import { Database, Log, Owner, Sealer, type DataDirectory } from '#platform';
 import { parseEnvironment, readVariables, secretKeysOf, type Environment } from '#platform/settings';
 import { migrationPlan } from '../../start-server.js';
+import { withStoppedDatabase } from '../stopped-database.js';
 
 export interface Site {
   env: Environment;
@@ -24,14 +25,9 @@ async function lend<T>(
 export async function withDatabase<T>(work: (site: Site) => Promise<T>): Promise<T> {
   const env = parseEnvironment(readVariables());
   if (env.DATABASE_URL) return lend(env, env.DATABASE_URL, undefined, work);
-  DataDirectory.requireDatabase(env.RUNLEDGER_DATA_DIR);
-  const folder = DataDirectory.open(env.RUNLEDGER_DATA_DIR, '; stop it for the time of this command');
-  try {
-    const embedded = await startEmbeddedDatabase(folder.databasePath);
-    return await lend(env, embedded.url, folder, work).finally(() => embedded.stop());
-  } finally {
-    folder.close();
-  }
+  return withStoppedDatabase(env.RUNLEDGER_DATA_DIR, 'stop it for the time of this command', (url, folder) =>
+    lend(env, url, folder, work),
+  );
 }
 
 /** With the installation's keys, or not at all. */

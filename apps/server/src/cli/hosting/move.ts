@@ -18,9 +18,8 @@ import {
   type Owner,
 } from '#platform';
 import { readVariables, StartupError } from '#platform/settings';
-import { printAside } from '../terminal.js';
+import { printAside, show, type Output } from '../terminal.js';
 import { ownSealer, withDatabase } from './database.js';
-import { show, type Output } from './output.js';
 
 const SHORTEST_PASSPHRASE = 16;
 

@@ -19,9 +19,8 @@ import {
   type SealedValue,
 } from '#platform';
 import { secretKeysOf, StartupError } from '#platform/settings';
-import { printAside } from '../terminal.js';
+import { printAside, show, table, type Output } from '../terminal.js';
 import { ownSealer, withDatabase, type Site } from './database.js';
-import { show, table, type Output } from './output.js';
 
 const CHECKPOINT_KEYS = 'identity.checkpoint_keys';
 /** Their rows have no use without the value. */

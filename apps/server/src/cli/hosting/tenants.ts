@@ -3,9 +3,9 @@ import type { QuotaView, UsageRow } from '#contract/execution';
 import type { createTenant, deleteTenant, recoverTenant, Tenant } from '#contract/identity';
 import type { OutputOf, Quotas } from '#kernel';
 import { CommandError, type ApiClient } from '../api-client.js';
-import { queryOf } from '../run-commands.js';
-import { printAside } from '../terminal.js';
-import { allOf, listed, show, table, type Output } from './output.js';
+import { listed } from '../options.js';
+import { allOf, queryOf } from '../pages.js';
+import { printAside, show, table, type Output } from '../terminal.js';
 
 export type Options = Output & Partial<Record<'name' | 'user' | 'reason' | 'confirm', string>>;
 export type QuotaOptions = Output & Partial<Record<keyof Quotas, string>>;

@@ -1,7 +1,8 @@
 import type { Identity, Key, UserView } from '#contract/identity';
-import { CommandError, type ApiClient } from '../api-client.js';
-import { printAside } from '../terminal.js';
-import { allOf, listed, show, table, type Output } from './output.js';
+import { CommandError, unless, type ApiClient } from '../api-client.js';
+import { listed } from '../options.js';
+import { allOf } from '../pages.js';
+import { printAside, show, table, type Output } from '../terminal.js';
 
 export type UserOptions = Output & { roles?: string[] } & Partial<Record<'name' | 'email' | keyof Identity, string>>;
 export type KeyOptions = Output & { name?: string; expiresAt?: string; permissions?: string[] };
@@ -31,10 +32,7 @@ function identityOf({ issuer, subject }: UserOptions, before: UserView | undefin
 }
 
 export async function put(api: ApiClient, code: string, options: UserOptions): Promise<void> {
-  const before = await api.call<UserView>('GET', pathOf(code)).catch((error: unknown) => {
-    if (error instanceof CommandError && error.problem?.status === 404) return undefined;
-    throw error;
-  });
+  const before = await api.call<UserView>('GET', pathOf(code)).catch(unless(404));
   const fields = {
     name: options.name ?? before?.name ?? code,
     roles: options.roles ? listed(options.roles) : (before?.roles ?? []),

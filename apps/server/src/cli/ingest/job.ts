@@ -8,7 +8,7 @@ const REQUESTS_AT_ONCE = 3;
 /** These would be said of every file. */
 const ABOUT_OPTIONS = new Set(['unauthenticated', 'forbidden', 'unknown-user', 'unknown-data-source']);
 
-export type Place = Pick<Note, 'path' | 'line'>;
+type Place = Pick<Note, 'path' | 'line'>;
 
 /** Why one file was not loaded. What is no fault of that file is thrown on. */
 function causeOf(error: unknown): Pick<Note, 'code' | 'message'> {

@@ -1,4 +1,4 @@
-import { print, printJson } from '../terminal.js';
+import { oneLine, print, printJson } from '../terminal.js';
 
 const NOTES_SHOWN = 100;
 /** Any folder has such things, and nobody expects them to be loaded. */
@@ -45,7 +45,7 @@ function inOrder(a: Note, b: Note): number {
 function printNotes(heading: string, notes: Note[]): void {
   if (notes.length === 0) return;
   print(`${heading}:`);
-  for (const note of notes.slice(0, NOTES_SHOWN)) print(`  ${placeOf(note)}: ${note.message}`.replaceAll('\n', '\\n'));
+  for (const note of notes.slice(0, NOTES_SHOWN)) print(oneLine(`  ${placeOf(note)}: ${note.message}`));
   if (notes.length > NOTES_SHOWN) print(`  and ${notes.length - NOTES_SHOWN} more, which --json lists`);
 }
 

@@ -1,7 +1,8 @@
 import { hash } from 'node:crypto';
 import type { DocumentMetadata, DocumentSummary } from '#contract/retrieval';
-import { LIMITS, type Page } from '#kernel';
+import { LIMITS } from '#kernel';
 import type { ApiClient } from '../api-client.js';
+import { itemsOf } from '../pages.js';
 
 export interface Stored {
   path: string;
@@ -19,15 +20,10 @@ export function settingsOf({ readers, type, tags, dataSource }: DocumentMetadata
 /** What the server has of a collection, or of its one file, by code. */
 export async function stockOf(api: ApiClient, collection: string, only?: string): Promise<Map<string, Stored>> {
   const stock = new Map<string, Stored>();
-  const query = new URLSearchParams({ collection, limit: String(LIMITS.pageSize) });
-  for (;;) {
-    const { items, next } = await api.call<Page<DocumentSummary>>('GET', `/v1/documents?${query.toString()}`);
-    for (const item of items) {
-      const { code, origin, version } = item;
-      if (origin?.kind !== 'file' || (only !== undefined && origin.path !== only)) continue;
-      stock.set(code, { path: origin.path, digest: origin.digest, version, settings: settingsOf(item) });
-    }
-    if (next === null) return stock;
-    query.set('after', next);
+  for await (const item of itemsOf<DocumentSummary>(api, '/v1/documents', { collection, limit: LIMITS.pageSize })) {
+    const { code, origin, version } = item;
+    if (origin?.kind !== 'file' || (only !== undefined && origin.path !== only)) continue;
+    stock.set(code, { path: origin.path, digest: origin.digest, version, settings: settingsOf(item) });
   }
+  return stock;
 }

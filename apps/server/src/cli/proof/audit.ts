@@ -4,9 +4,9 @@ import type { Checkpoint, SigningKey } from '#contract/identity';
 import type { Page } from '#kernel';
 import { Audit, type AuditReport, type LedgerSource } from '#proof';
 import { CommandError, type ApiClient } from '../api-client.js';
-import { print, printAside, printJson } from '../terminal.js';
-import { readCheckpoint, replaceFile } from './files.js';
-import { itemsOf } from './pages.js';
+import { itemsOf } from '../pages.js';
+import { oneLine, print, printAside, printJson } from '../terminal.js';
+import { readCheckpoint, writeJson } from './files.js';
 
 export interface AuditOptions {
   checkpoint?: string;
@@ -64,9 +64,9 @@ export async function audit(api: ApiClient, options: AuditOptions): Promise<numb
 
   const report = await new Audit(sourceOf(api), tenant, kept).run();
   if (options.json) printJson(report);
-  else for (const line of linesOf(report)) print(line.replaceAll('\n', '\\n'));
+  else for (const line of linesOf(report)) print(oneLine(line));
   if (options.save !== undefined) {
-    if (report.passed) await replaceFile(options.save, report.checkpoint);
+    if (report.passed) await writeJson(options.save, report.checkpoint);
     else printAside(`${options.save} was not written, since the audit failed`);
   }
   return report.passed ? 0 : 1;
@@ -80,7 +80,7 @@ function refuseToReplace(file: string): void {
 export async function saveCheckpoint(api: ApiClient, file: string | undefined, json?: boolean): Promise<number> {
   if (file !== undefined) refuseToReplace(file);
   const checkpoint = await newCheckpoint(api);
-  if (file !== undefined) await replaceFile(file, checkpoint);
+  if (file !== undefined) await writeJson(file, checkpoint);
   if (file === undefined || json) printJson(checkpoint);
   else print(`Checkpoint ${checkpoint.number} is in ${file}. Keep it out of reach of whoever can write the database`);
   return 0;

@@ -1,4 +1,5 @@
-import { clientCommand, command, connect, exitWith, repeated, selecting, type Connection } from '../program.js';
+import { repeated, selecting } from '../options.js';
+import { clientCommand, command, connect, exitWith, type Connection } from '../program.js';
 import type { AuditOptions } from './audit.js';
 import type { ExportOptions } from './export.js';
 import type { VerifyOptions } from './verify.js';

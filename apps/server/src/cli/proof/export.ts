@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { validate as isUuid } from 'uuid';
 import type { ExportItem, RunExport } from '#contract/execution';
 import { messageOf } from '#kernel';
-import { CommandError, type ApiClient } from '../api-client.js';
-import { runPath, selectionOf, type SelectionOptions } from '../run-commands.js';
-import { print, printAside, printJson } from '../terminal.js';
-import { replaceFile } from './files.js';
-import { itemsOf } from './pages.js';
+import { CommandError, runPath, type ApiClient } from '../api-client.js';
+import { selectionOf, type SelectionOptions } from '../options.js';
+import { itemsOf } from '../pages.js';
+import { counted, printAside, show } from '../terminal.js';
+import { writeJson } from './files.js';
 
 export interface ExportOptions extends SelectionOptions {
   out: string;
@@ -45,14 +45,13 @@ export async function exportRuns(api: ApiClient, ids: string[], options: ExportO
   for await (const item of ids.length > 0 ? named(api, ids) : itemsOf<ExportItem>(api, '/v1/exports', selection)) {
     if (item.export) {
       if (!isUuid(item.run)) throw new CommandError(`${api.url} gave a run whose id is no UUID`);
-      await replaceFile(join(options.out, `${item.run}.json`), item.export);
+      await writeJson(join(options.out, `${item.run}.json`), item.export);
       exported++;
     } else {
       failed.push(item);
       printAside(`${item.run} was not exported: ${item.problem?.detail ?? ''}`);
     }
   }
-  if (options.json) printJson({ folder: options.out, exported, failed });
-  else print(`Exported ${exported} ${exported === 1 ? 'run' : 'runs'} to ${options.out}`);
+  show(options, { folder: options.out, exported, failed }, `Exported ${counted(exported, 'run')} to ${options.out}`);
   return failed.length > 0 ? 1 : 0;
 }

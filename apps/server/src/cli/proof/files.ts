@@ -1,6 +1,5 @@
-import { randomUUID } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { rename, rm, stat, writeFile } from 'node:fs/promises';
+import { stat } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { z } from 'zod';
 import { bareCheckpoint } from '#contract/execution';
@@ -8,6 +7,7 @@ import { Checkpoint, PublicKey } from '#contract/identity';
 import { findingsOf, invalid, messageOf, parseJson, utf8Text } from '#kernel';
 import { hasValidSignature } from '#proof';
 import { CommandError } from '../api-client.js';
+import { replaceFile } from '../replace-file.js';
 
 const SMALL_FILE_BYTES = 1024 * 1024;
 
@@ -22,17 +22,8 @@ export async function readBytes(file: string, most: number): Promise<Buffer> {
   }
 }
 
-/** Whole or not at all: the file that it replaces may be the only evidence that someone has. */
-export async function replaceFile(file: string, value: unknown): Promise<void> {
-  const draft = `${file}.${randomUUID()}.tmp`;
-  try {
-    await writeFile(draft, `${JSON.stringify(value)}\n`, { mode: 0o600, flush: true });
-    await rename(draft, file);
-  } catch (error) {
-    await rm(draft, { force: true }).catch(() => undefined);
-    throw new CommandError(`${file} cannot be written: ${messageOf(error)}`);
-  }
-}
+export const writeJson = (file: string, value: unknown): Promise<void> =>
+  replaceFile(file, `${JSON.stringify(value)}\n`);
 
 async function readSmall<T>(file: string, read: (text: string) => T): Promise<T> {
   const bytes = await readBytes(file, SMALL_FILE_BYTES);

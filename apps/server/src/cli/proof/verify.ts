@@ -1,7 +1,7 @@
 import { messageOf, parseJson, RunledgerError, utf8Text } from '#kernel';
 import { notAnExport, verifyExport, type ExportVerdict } from '#proof';
 import { CommandError } from '../api-client.js';
-import { print, printAside, printJson } from '../terminal.js';
+import { oneLine, printAside, show } from '../terminal.js';
 import { readBytes, readKeys } from './files.js';
 
 /** Just under the longest text that Node.js can hold. */
@@ -47,10 +47,8 @@ export async function verify(files: string[], { key = [], json }: VerifyOptions)
     try {
       const verdict = judge(await readBytes(file, EXPORT_BYTES), pinned);
       worst = Math.max(worst, verdict.passed ? 0 : 1);
-      // Text in the file must not pass for a line of the verdict.
-      const lines = linesOf(verdict).map((line) => line.replaceAll('\n', '\\n'));
-      if (json) printJson({ file, ...verdict });
-      else print(`${files.length > 1 ? `${file}: ` : ''}${lines.join('\n  ')}`);
+      const lines = linesOf(verdict).map(oneLine);
+      show({ json }, { file, ...verdict }, `${files.length > 1 ? `${file}: ` : ''}${lines.join('\n  ')}`);
     } catch (error) {
       if (!(error instanceof CommandError || error instanceof RunledgerError)) throw error;
       printAside(error instanceof CommandError ? error.message : `${file}: ${error.message}`);

@@ -2,15 +2,15 @@ import { readFile } from 'node:fs/promises';
 import { SingleBar } from 'cli-progress';
 import type { BacktestItem, BacktestReport } from '#contract/execution';
 import { messageOf, utf8Text, type Json } from '#kernel';
-import { CommandError, type ApiClient } from './api-client.js';
-import { selectionOf, type SelectionOptions } from './run-commands.js';
-import { asText, print, printJson } from './terminal.js';
+import { CommandError, type ApiClient } from '../api-client.js';
+import { selectionOf, type SelectionOptions } from '../options.js';
+import { asText, oneLine, print, printJson } from '../terminal.js';
 
 const RUNS_AT_ONCE = 200;
 const SHOWN = 20;
 const EXCERPT = 100;
 
-export const FAILING = ['changed-path', 'changed-output', 'diverged'] as const;
+const FAILING = ['changed-path', 'changed-output', 'diverged'] as const;
 
 export interface BacktestOptions extends SelectionOptions {
   json?: boolean;
@@ -48,7 +48,7 @@ function linesOf({ run, outcome, path, result, request, reason }: BacktestItem):
     ...(path ? [`  ${path.node} leaves by ${way(path.now)}, not by ${way(path.was)}`] : []),
     ...(request ? [`  ${request.node} asks something new`, ...parting(request.was, request.now)] : []),
     ...(result ? ['  the result differs', ...parting(result.was, result.now)] : []),
-  ].map((line) => line.replaceAll('\n', '\\n'));
+  ].map(oneLine);
 }
 
 async function gather(api: ApiClient, code: string, options: BacktestOptions): Promise<BacktestReport> {

@@ -1,10 +1,13 @@
 import { createInterface } from 'node:readline';
 import type { Agent } from '#contract/agents';
 import { answerText, GrowingAnswer, messageVariableOf, type Chat, type ChatTurn, type Run } from '#contract/execution';
-import { messageOf, type Page } from '#kernel';
-import { CommandError, type ApiClient } from './api-client.js';
-import { pairs, runPath } from './run-commands.js';
-import { print, printable, printAside, printJson, sourceLines } from './terminal.js';
+import { messageOf } from '#kernel';
+import { CommandError, runPath, type ApiClient } from '../api-client.js';
+import { pairs } from '../options.js';
+import { itemsOf } from '../pages.js';
+import { siteToken } from '../program.js';
+import { print, printable, printAside, printJson } from '../terminal.js';
+import { sourceLines } from './lines.js';
 
 export interface ChatOptions {
   chat?: string;
@@ -51,11 +54,8 @@ async function showAnswer(api: ApiClient, id: string, quiet: boolean): Promise<R
 }
 
 async function showEarlierTurns(api: ApiClient, chat: string): Promise<void> {
-  for (let after: string | null = '0'; after !== null;) {
-    const page: Page<ChatTurn> = await api.call('GET', `/v1/chats/${chat}/messages?after=${after}`);
-    for (const { input, output, status } of page.items) print(`> ${input ?? '(gone)'}\n${output ?? `(${status})`}`);
-    after = page.next;
-  }
+  for await (const { input, output, status } of itemsOf<ChatTurn>(api, `/v1/chats/${chat}/messages`))
+    print(`> ${input ?? '(gone)'}\n${output ?? `(${status})`}`);
 }
 
 export async function chat(api: ApiClient, code: string, options: ChatOptions): Promise<number> {
@@ -103,7 +103,7 @@ export async function chat(api: ApiClient, code: string, options: ChatOptions): 
           agent: code,
           chat: id,
           input,
-          onBehalfOf: process.env.RUNLEDGER_SITE_TOKEN,
+          onBehalfOf: siteToken(),
         });
         const run = await showAnswer(api, (await starting).id, options.json ?? false);
         starting = undefined;

@@ -1,7 +1,9 @@
 import type { Run } from '#contract/execution';
 import { isObject, parseJson, type Json } from '#kernel';
-import { CommandError, type ApiClient } from './api-client.js';
-import { followToEnd, pairs, runPath } from './run-commands.js';
+import { CommandError, runPath, type ApiClient } from '../api-client.js';
+import { pairs } from '../options.js';
+import { siteToken } from '../program.js';
+import { followToEnd } from './runs.js';
 
 export interface ForkOptions {
   json?: boolean;
@@ -24,11 +26,11 @@ function variablesOf({ set, variables = '{}' }: ForkOptions): Record<string, Jso
 
 export async function fork(api: ApiClient, id: string, node: string, options: ForkOptions): Promise<number> {
   const { step, toVersion: version } = options;
-  const body = { node, step, version, variables: variablesOf(options), onBehalfOf: process.env.RUNLEDGER_SITE_TOKEN };
+  const body = { node, step, version, variables: variablesOf(options), onBehalfOf: siteToken() };
   return followToEnd(api, await api.call<Run>('POST', `${runPath(id)}/fork`, body), options);
 }
 
 export async function retry(api: ApiClient, id: string, options: { json?: boolean }): Promise<number> {
-  const body = { onBehalfOf: process.env.RUNLEDGER_SITE_TOKEN };
+  const body = { onBehalfOf: siteToken() };
   return followToEnd(api, await api.call<Run>('POST', `${runPath(id)}/retry`, body), options);
 }
