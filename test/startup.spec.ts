@@ -1,4 +1,4 @@
-import { readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Client } from './support/client.js';
 import { Command, runCommand } from './support/command.js';
@@ -32,6 +32,12 @@ it('names every bad setting at once, and quotes no key', async () => {
     'RUNLEDGER_SECRET_KEY',
   ]);
   expect(stderr).not.toContain('hunter2');
+});
+
+it('passes over a folder that is named .env', async () => {
+  const cwd = scratchFolder();
+  mkdirSync(join(cwd, '.env'));
+  expect(await refusal({ PORT: 'never' }, cwd)).toBe('PORT: must be a number\n');
 });
 
 it('reads a .env file as Windows saves it, below the environment', async () => {

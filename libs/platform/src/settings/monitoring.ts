@@ -1,8 +1,8 @@
 import { z } from 'zod';
+import { flag, webAddress } from './values.js';
 
-const collector = z.url({ protocol: /^https?$/, error: 'must be an http:// or https:// address' }).optional();
+const collector = webAddress.optional();
 const word = z.string().toLowerCase().optional();
-const flag = z.stringbool('must be true or false').default(false);
 
 /** The OpenTelemetry SDK reads the other OTEL_* variables itself. */
 export const MONITORING_SETTINGS = {
@@ -11,6 +11,6 @@ export const MONITORING_SETTINGS = {
   OTEL_EXPORTER_OTLP_PROTOCOL: word,
   OTEL_EXPORTER_OTLP_TRACES_PROTOCOL: word,
   OTEL_TRACES_EXPORTER: word,
-  OTEL_SDK_DISABLED: flag,
-  RUNLEDGER_TRACE_CONTENT: flag,
+  OTEL_SDK_DISABLED: flag.default(false),
+  RUNLEDGER_TRACE_CONTENT: flag.default(false),
 };

@@ -4,6 +4,7 @@ import { unescape } from 'node:querystring';
 import { rootCertificates } from 'node:tls';
 import { z } from 'zod';
 import { messageOf } from '#kernel';
+import { flag } from './values.js';
 
 export interface ProxyServer {
   /** Without the login. */
@@ -44,7 +45,7 @@ export const NETWORK_SETTINGS = {
   http_proxy: proxy.optional(),
   NO_PROXY: z.string().optional(),
   no_proxy: z.string().optional(),
-  RUNLEDGER_PROXY_RESOLVES: z.stringbool('must be true or false').optional(),
+  RUNLEDGER_PROXY_RESOLVES: flag.optional(),
   // Node reads this one too, but not from `.env`.
   NODE_EXTRA_CA_CERTS: authorities.optional(),
 };

@@ -1,10 +1,11 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { parse as parseEnvFile } from 'dotenv';
 import { z } from 'zod';
 import { parseAllowedHost } from '../outbound/address-guard.js';
 import { NETWORK_SETTINGS } from './network.js';
 import { MONITORING_SETTINGS } from './monitoring.js';
 import { SIGN_IN_SETTINGS } from './sign-in.js';
+import { flag, listOf, number, oneOf, webAddress } from './values.js';
 
 /** Why the process cannot start, in words for the operator. */
 export class StartupError extends Error {}
@@ -12,18 +13,10 @@ export class StartupError extends Error {}
 export const DEFAULT_DATA_DIR = '.runledger';
 const PROCESS_ROLES = ['api', 'worker', 'indexer'] as const;
 
-function listOf<S extends z.ZodType<unknown, string>>(item: S): z.ZodType<z.output<S>[], string> {
-  const split = (text: string): string[] => text.split(/[\s,]+/).filter(Boolean);
-  return z
-    .string()
-    .transform(split)
-    .pipe(z.array<z.ZodType<z.output<S>, string>>(item as z.ZodType<z.output<S>, string>));
-}
-
 const key = z.string().min(32, 'must have at least 32 characters');
-const webAddress = z.url({ protocol: /^https?$/, error: 'must be an http:// or https:// address' });
+
 const databaseAddress = z.string().regex(/^postgres(ql)?:\/\//, 'must be a postgres:// address');
-const number = z.coerce.number('must be a number');
+
 const allowedHost = z.string().transform((text, context) => {
   const host = parseAllowedHost(text);
   if (!host) context.addIssue({ code: 'custom', message: `"${text}" is neither host nor host:port` });
@@ -52,18 +45,14 @@ export const Environment = z.object({
     .default('runledger'),
   KAFKA_PARTITIONS: number.int().min(1).default(6),
   KAFKA_REPLICATION_FACTOR: number.int().min(1).optional(),
-  KAFKA_TLS: z.stringbool('must be true or false').default(false),
+  KAFKA_TLS: flag.default(false),
   KAFKA_TLS_CA_FILE: z.string().optional(),
   KAFKA_TLS_CERT_FILE: z.string().optional(),
   KAFKA_TLS_KEY_FILE: z.string().optional(),
-  KAFKA_SASL_MECHANISM: z
-    .string()
-    .toLowerCase()
-    .pipe(z.enum(['plain', 'scram-sha-256', 'scram-sha-512']))
-    .default('plain'),
+  KAFKA_SASL_MECHANISM: oneOf('plain', 'scram-sha-256', 'scram-sha-512').default('plain'),
   KAFKA_SASL_USERNAME: z.string().optional(),
   KAFKA_SASL_PASSWORD: z.string().optional(),
-  RUNLEDGER_ROLES: listOf(z.string().toLowerCase().pipe(z.enum(PROCESS_ROLES)))
+  RUNLEDGER_ROLES: listOf(oneOf(...PROCESS_ROLES))
     .refine((roles) => roles.length > 0, 'must name a role')
     .default([...PROCESS_ROLES]),
   RUNLEDGER_OPERATOR_KEY: key.optional(),
@@ -75,18 +64,10 @@ export const Environment = z.object({
   RUNLEDGER_WORKER_SLOTS: number.int().min(1).default(2500),
   RUNLEDGER_MODEL_PRICES: listOf(price).default([]),
   RUNLEDGER_MODEL_STALL_SECONDS: number.positive().max(3600).default(60),
-  RUNLEDGER_MODEL_API: z
-    .string()
-    .toLowerCase()
-    .pipe(z.enum(['chat-completions', 'responses']))
-    .optional(),
+  RUNLEDGER_MODEL_API: oneOf('chat-completions', 'responses').optional(),
   RUNLEDGER_MODEL_CONTEXT_WINDOW: number.int().min(1).optional(),
   RUNLEDGER_MODEL_MAX_TOKENS: number.int().min(1).optional(),
-  RUNLEDGER_LOG_LEVEL: z
-    .string()
-    .toLowerCase()
-    .pipe(z.enum(['debug', 'info', 'warn', 'error', 'silent']))
-    .default('info'),
+  RUNLEDGER_LOG_LEVEL: oneOf('debug', 'info', 'warn', 'error', 'silent').default('info'),
   SMTP_URL: z.url({ protocol: /^smtps?$/, error: 'must be an smtp:// or smtps:// address' }).optional(),
   SMTP_FROM: z
     .string()
@@ -126,7 +107,9 @@ const NEEDS: readonly (readonly [given: SettingName, ...anyOf: SettingName[]])[]
 
 /** The process's environment laid over the `.env` file. A blank value is an unset one. */
 export function readVariables(): Record<string, string> {
-  const file = existsSync('.env') ? parseEnvFile(readFileSync('.env')) : {};
+  // A folder of that name is most often a Python environment.
+  const isFile = statSync('.env', { throwIfNoEntry: false })?.isDirectory() === false;
+  const file = isFile ? parseEnvFile(readFileSync('.env')) : {};
   const given = (variables: NodeJS.Dict<string>): [string, string][] =>
     Object.entries(variables).flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : []));
   return Object.fromEntries([...given(file), ...given(process.env)]);

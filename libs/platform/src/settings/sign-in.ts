@@ -1,7 +1,6 @@
 import ipaddr from 'ipaddr.js';
 import { z } from 'zod';
-
-const number = z.coerce.number('must be a number');
+import { listOf, number } from './values.js';
 
 const addressRange = z.string().transform((text, context) => {
   const range = text.includes('/') ? text : `${text}/${text.includes(':') ? 128 : 32}`;
@@ -14,9 +13,5 @@ export const SIGN_IN_SETTINGS = {
   RUNLEDGER_SESSION_HOURS: number.positive().max(8760).default(12),
   RUNLEDGER_SESSION_IDLE_MINUTES: number.min(5).max(525_600).default(120),
   RUNLEDGER_FAILED_SIGN_INS_PER_MINUTE: number.int().min(1).default(60),
-  RUNLEDGER_TRUSTED_PROXIES: z
-    .string()
-    .transform((text) => text.split(/[\s,]+/).filter(Boolean))
-    .pipe(z.array(addressRange))
-    .default([]),
+  RUNLEDGER_TRUSTED_PROXIES: listOf(addressRange).default([]),
 };
