@@ -255,6 +255,14 @@ it('says which keys, secrets and texts it cannot restore, until they are replace
   expect((await admin.get('/v1/documents/leave')).text).toBe('Twelve weeks.');
 });
 
+it('keeps a key revoked whose id was given in capitals', async () => {
+  const { id } = await admin.post('/v1/users/admin/keys');
+  await admin.delete(`/v1/users/admin/keys/${id.toUpperCase()}`);
+  const { code, report } = await rebuildAfter([]);
+  expect([code, report.findings]).toEqual([0, []]);
+  expect((await admin.get('/v1/users/admin/keys')).items).toHaveLength(1);
+});
+
 it('reads long streams whole, and keeps the user who took over a missing code', async () => {
   const first = await admin.newUser('ann', ['admin']);
   for (let n = 0; n < 210; n++) await admin.put('/v1/users/bob', { name: `Bob ${n}`, roles: [] });

@@ -2,7 +2,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import { cleanUpLater } from './cleanup.js';
 import { eventually } from './eventually.js';
 
-export function message(topic: string, type: string, stream: string, seq: number, more: object = {}): any {
+function message(topic: string, type: string, stream: string, seq: number, more: object = {}): any {
   const header = {
     format: 1,
     tenant: TENANT,

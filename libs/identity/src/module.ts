@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { Clock, Database, Settings, withHandlers } from '#platform';
 import { Credentials } from './handlers/credentials.js';
+import { AllowedHostHandlers } from './handlers/hosts/allowed-hosts.js';
 import { HubHandlers } from './handlers/hub.js';
 import { InlineTokenHandlers } from './handlers/inline-tokens.js';
 import { IssuerHandlers } from './handlers/issuers.js';
@@ -15,9 +16,9 @@ import { SignInController } from './handlers/sign-in/sign-in.controller.js';
 import { SigningKeyHandlers } from './handlers/signing-keys.js';
 import { SiteHandlers } from './handlers/site.js';
 import { Suspension } from './handlers/suspension.js';
+import { TenantDeletion } from './handlers/tenant-life/deletion.js';
+import { AdminRecovery } from './handlers/tenant-life/recovery.js';
 import { TenantHandlers } from './handlers/tenants.js';
-import { TENANT_LIFE_PROVIDERS } from './handlers/tenant-life/providers.js';
-import { HOST_PROVIDERS } from './handlers/hosts/providers.js';
 import { UserHandlers } from './handlers/users.js';
 import { CallSigner } from './infra/call-signer.js';
 import { Directory } from './infra/directory.js';
@@ -49,13 +50,13 @@ import { Vault } from './infra/vault.js';
       useFactory: (db: Database, vault: Vault, clock: Clock, settings: Settings) =>
         CallSigner.load(db, vault, clock, settings.publicUrl),
     },
-    ...TENANT_LIFE_PROVIDERS,
-    ...HOST_PROVIDERS,
     ...SIGN_IN_PROVIDERS,
     ...withHandlers(
       Credentials,
       TenantHandlers,
       Suspension,
+      AdminRecovery,
+      TenantDeletion,
       UserHandlers,
       KeyHandlers,
       SecretHandlers,
@@ -66,6 +67,7 @@ import { Vault } from './infra/vault.js';
       HubHandlers,
       IssuerHandlers,
       ModelProviderHandlers,
+      AllowedHostHandlers,
       IdentityRebuild,
     ),
   ],

@@ -81,6 +81,11 @@ export function invalid(findings: Finding[]): RunledgerError {
   return new RunledgerError('invalid', shown.join('; '), findings);
 }
 
+/** For what a schema cannot check, worded as if it had. */
+export function invalidField(field: string, fault: string): RunledgerError {
+  return invalid([{ code: 'invalid-field', message: `${field}: ${fault}`, field }]);
+}
+
 export function findingsOf(error: z.ZodError): Finding[] {
   return error.issues.flatMap((issue) => {
     if (issue.code === 'unrecognized_keys') {

@@ -45,7 +45,7 @@ const HOLDERS = {
 } as const satisfies Record<string, 'operator' | 'everyone' | readonly BuiltInRole[]>;
 
 export type Permission = keyof typeof HOLDERS;
-export type OperatorPermission = 'tenants:manage' | 'messages:manage' | 'installation:manage';
+export type OperatorPermission = { [P in Permission]: (typeof HOLDERS)[P] extends 'operator' ? P : never }[Permission];
 
 export const TENANT_PERMISSIONS = (Object.keys(HOLDERS) as Permission[]).filter((name) => HOLDERS[name] !== 'operator');
 

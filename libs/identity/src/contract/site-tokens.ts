@@ -1,14 +1,12 @@
 import { z } from 'zod';
-import { defineQuestion, RunledgerError, type ErrorCode } from '#kernel';
-
-const HEADER = 'Liferay-AI-Hub-Cell-On-Behalf-Of';
+import { defineQuestion, ON_BEHALF_OF, RunledgerError, type ErrorCode } from '#kernel';
 
 /** The input field that brings the user's Liferay token. A blank one is none. */
 export const onBehalfOf = z
   .string()
   .max(8192)
   .overwrite((text) => text.trim().replace(/^Bearer( +|$)/i, ''))
-  .regex(/^[\x21-\x7e]*$/, `the token in ${HEADER} must be printable ASCII with no space`)
+  .regex(/^[\x21-\x7e]*$/, `the token in ${ON_BEHALF_OF} must be printable ASCII with no space`)
   .optional()
   .describe("The user's token for the connected Liferay site");
 
@@ -33,12 +31,12 @@ export class SiteTokenError extends RunledgerError {
   }
 
   static missing(site: string): SiteTokenError {
-    const message = `The connected site ${site} needs the user's Liferay token, and none was sent in the header ${HEADER}`;
+    const message = `The connected site ${site} needs the user's Liferay token, and none was sent in the header ${ON_BEHALF_OF}`;
     return new SiteTokenError('invalid', 'site-token-missing', message);
   }
 
   static refused(site: string, status: number): SiteTokenError {
-    const message = `The connected site ${site} refused the user's Liferay token with status ${status}; it may have expired or lack a scope. Send a new one in the header ${HEADER}`;
+    const message = `The connected site ${site} refused the user's Liferay token with status ${status}; it may have expired or lack a scope. Send a new one in the header ${ON_BEHALF_OF}`;
     return new SiteTokenError('forbidden', 'site-token-refused', message);
   }
 }

@@ -42,6 +42,8 @@ export const SECRET_KEY_STREAM = 'secret-key';
 export const SecretLost = defineEvent({ type: 'SecretLost', data: z.object({}) });
 
 export const SIGNING_KEYS_STREAM = 'signing-keys';
+export const placeOfSigningKey = (tenant: string): string[] => ['checkpoint-key', tenant];
+
 /** What a reset seals in the place of a tenant's signing key: the public keys that have signed so far. */
 export interface LostSigningKeys {
   lost: SigningKey[];

@@ -53,6 +53,7 @@ export const listTenants = defineOperation({
   output: pageSchema(Tenant),
 });
 
+export const TENANT_STREAM = 'tenant';
 export const TenantCreated = defineEvent({ type: 'TenantCreated', data: z.object({ code: Code, name: Title }) });
 
 /** Throws for an unknown code, and for a tenant that is being deleted. */

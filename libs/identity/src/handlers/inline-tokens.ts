@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '#kernel';
-import { Answers, CodedThings, Database, Ledger, Settings } from '#platform';
+import { Answers, Database, Ledger, Settings } from '#platform';
 import {
   keepInlineTokens,
   nameInlineTokens,
@@ -9,12 +9,10 @@ import {
   type InlineToken,
   type InlineTokens,
 } from '../contract/index.js';
-import { Secrets } from '../infra/entities.js';
 import { Vault } from '../infra/vault.js';
-import { placeOf } from './secrets.js';
+import { placeOf, secrets } from './secrets.js';
 
 const DIGEST_LENGTH = 24;
-const secrets = new CodedThings('secret', Secrets);
 
 /** The one way in which a builder makes a secret. They cannot choose its code, and it replaces no value. */
 @Injectable()

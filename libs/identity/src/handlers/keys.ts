@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { MoreThan } from 'typeorm';
 import { NIL, validate as isUuid } from 'uuid';
 import {
-  invalid,
+  invalidField,
   notFound,
   RunledgerError,
   toPage,
@@ -47,9 +47,7 @@ function boundsOf({ key: own }: Caller, asked: InputOf<typeof issueKey>, now: nu
 
   const expiry = asked.expiresAt ? new Date(asked.expiresAt) : own?.expiresAt;
   if (expiry && (expiry.getTime() <= now || expiry.getTime() >= AFTER_YEAR_9999))
-    throw invalid([
-      { code: 'invalid-field', field: 'expiresAt', message: 'expiresAt: must lie between now and the year 9999' },
-    ]);
+    throw invalidField('expiresAt', 'must lie between now and the year 9999');
   if (expiry && own?.expiresAt && expiry > own.expiresAt)
     throw new RunledgerError(
       'forbidden',
@@ -99,12 +97,14 @@ export class KeyHandlers {
   }
 
   @Handles(revokeKey)
-  revoke(caller: Caller, { code, id }: InputOf<typeof revokeKey>): Promise<Deleted> {
+  revoke(caller: Caller, { code, id: given }: InputOf<typeof revokeKey>): Promise<Deleted> {
+    // The database takes a UUID in either case. The event must spell it as the one that issued the key does.
+    const id = given.toLowerCase();
     return this.db.inTenant(caller, async (tx) => {
       const stream = await this.directory.open(tx);
       const user = (await this.directory.require(tx, code)).id;
       const found = isUuid(id) && (await tx.table(Keys).delete({ tenant: tx.tenant, user, id })).affected;
-      if (!found) throw notFound('key', id);
+      if (!found) throw notFound('key', given);
       await stream.append(KeyRevoked, { id, user }, { user, key: id });
       await dropSessions(tx, { key: id });
       return { deleted: true };

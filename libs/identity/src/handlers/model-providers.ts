@@ -11,17 +11,7 @@ import {
   type PageRequest,
   type Stamped,
 } from '#kernel';
-import {
-  Answers,
-  CodedThings,
-  Database,
-  Handles,
-  isEvent,
-  Ledger,
-  pageByCode,
-  Rebuilds,
-  type Rebuild,
-} from '#platform';
+import { Answers, CodedThings, Database, Handles, Ledger, pageByCode, Rebuilds, type Rebuild } from '#platform';
 import {
   deleteModelProvider,
   getModelProvider,
@@ -36,6 +26,7 @@ import {
   type RevealedProvider,
 } from '../contract/index.js';
 import { ModelProviders, type ModelProviderRow } from '../infra/entities.js';
+import { rebuiltSealedRows } from '../infra/sealed-rows.js';
 import { Vault } from '../infra/vault.js';
 
 const providers = new CodedThings('model provider', ModelProviders);
@@ -101,20 +92,15 @@ export class ModelProviderHandlers {
 
   @Rebuilds({ readModel: 'model-providers', after: ['tenant'] })
   async rebuild(rebuild: Rebuild): Promise<void> {
-    const { tenant } = rebuild;
-    for await (const code of rebuild.codes(STREAM, ['identity.model_providers', 'code'])) {
-      const row = await rebuild.fromLastEvent(STREAM + code, async (tx, last) => {
-        if (!isEvent(last, ModelProviderStored)) {
-          await tx.table(ModelProviders).delete({ tenant, code });
-          return undefined;
-        }
-        const sealed = (await providers.find(tx, code))?.sealed ?? '';
-        const restored = { ...last.data, ...last.appended, tenant, sealed };
-        await tx.table(ModelProviders).upsert(restored, ['tenant', 'code']);
-        return restored;
-      });
-      if (row?.hasKey && !(await this.revealed(row)).apiKey)
-        rebuild.report('lost', STREAM + code, 'Its key is missing or does not open; put it again');
+    const rows = rebuiltSealedRows(rebuild, {
+      prefix: STREAM,
+      entity: ModelProviders,
+      defined: ModelProviderStored,
+      fieldsOf: (data) => data,
+    });
+    for await (const row of rows) {
+      if (row.hasKey && !(await this.revealed(row)).apiKey)
+        rebuild.report('lost', STREAM + row.code, 'Its key is missing or does not open; put it again');
     }
   }
 

@@ -9,7 +9,7 @@ import {
   type PageRequest,
   type Stamped,
 } from '#kernel';
-import { Answers, CodedThings, Database, Handles, Ledger, pageByCode } from '#platform';
+import { Answers, CodedThings, Database, Handles, Ledger, pageByCode, Rebuilds, type Rebuild } from '#platform';
 import {
   deleteSecret,
   getSecret,
@@ -22,13 +22,15 @@ import {
   type Secret,
 } from '../contract/index.js';
 import { Secrets, type SecretRow } from '../infra/entities.js';
+import { rebuiltSealedRows } from '../infra/sealed-rows.js';
 import { Vault } from '../infra/vault.js';
 
 function view({ code, origin, header, prefix, version, updatedAt }: SecretRow): Secret {
   return { code, origin, header, prefix, version, updatedAt: updatedAt.toISOString() };
 }
 
-const secrets = new CodedThings('secret', Secrets);
+export const secrets = new CodedThings('secret', Secrets);
+const STREAM = 'secret/';
 
 /** The origin is part of the place, so that pointing a secret elsewhere takes knowing its value. */
 export const placeOf = (tenant: string, code: string, origin: string): string[] => ['secret', tenant, code, origin];
@@ -80,5 +82,20 @@ export class SecretHandlers {
     if (!row?.sealed) return undefined;
     const { origin, header, prefix } = row;
     return { code, origin, header, prefix, value: await this.vault.open(placeOf(tenant, code, origin), row.sealed) };
+  }
+
+  @Rebuilds({ readModel: 'secrets', after: ['users'] })
+  async rebuild(rebuild: Rebuild): Promise<void> {
+    const rows = rebuiltSealedRows(rebuild, {
+      prefix: STREAM,
+      entity: Secrets,
+      defined: SecretStored,
+      fieldsOf: (data) => data,
+    });
+    for await (const { tenant, code, origin, sealed } of rows) {
+      await this.vault
+        .open(placeOf(tenant, code, origin), sealed)
+        .catch(() => rebuild.report('lost', STREAM + code, 'Its value is missing or does not open; put it again'));
+    }
   }
 }

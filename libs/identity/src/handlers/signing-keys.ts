@@ -7,6 +7,7 @@ import {
   checkpointStatement,
   keyStatement,
   listSigningKeys,
+  placeOfSigningKey,
   rotateSigningKey,
   signCheckpoint,
   SIGNING_KEYS_STREAM,
@@ -25,7 +26,6 @@ interface KeyRing extends Partial<LostSigningKeys> {
   retired: SigningKey[];
 }
 
-const placeOf = (tenant: string): string[] => ['checkpoint-key', tenant];
 const keysOf = ({ retired, current }: KeyRing): SigningKey[] => [...retired, current];
 const signed = (text: string, privateKey: string): string => sign(null, Buffer.from(text), privateKey).toString('hex');
 
@@ -105,7 +105,7 @@ export class SigningKeyHandlers {
   private async stored(tenant: string): Promise<{ sealed: string; ring: KeyRing }> {
     const sealed = await this.db.sharedRead(tenant, 'checkpoint key', readSealed);
     if (sealed === undefined) return this.replace({ tenant }).then(() => this.stored(tenant));
-    const text = await this.vault.open(placeOf(tenant), sealed).catch(() => {
+    const text = await this.vault.open(placeOfSigningKey(tenant), sealed).catch(() => {
       throw new RunledgerError('tampered', "The tenant's stored signing key has been changed");
     });
     const ring = JSON.parse(text) as KeyRing | LostSigningKeys;
@@ -119,7 +119,7 @@ export class SigningKeyHandlers {
     before?: { sealed: string; ring: KeyRing | LostSigningKeys },
   ): Promise<KeyRing | undefined> {
     const ring = nextRing(scope.tenant, new Date(this.clock.now()).toISOString(), before?.ring);
-    const sealed = await this.vault.seal(placeOf(scope.tenant), JSON.stringify(ring));
+    const sealed = await this.vault.seal(placeOfSigningKey(scope.tenant), JSON.stringify(ring));
     return this.db.inTenant(scope, async (tx) => {
       const stream = await this.ledger.open(tx, SIGNING_KEYS_STREAM);
       if ((await readSealed(tx)) !== before?.sealed) return undefined;

@@ -16,6 +16,7 @@ import {
   createTenant,
   getTenant,
   listTenants,
+  TENANT_STREAM,
   tenantCodes,
   TenantCreated,
   tenantNamed,
@@ -68,7 +69,7 @@ export class TenantHandlers {
   @Handles(createTenant)
   create(_operator: Operator, { code, name }: InputOf<typeof createTenant>): Promise<OutputOf<typeof createTenant>> {
     return this.db.inTenant({ tenant: randomUUID(), actor: 'operator' }, async (tx) => {
-      const { updatedAt } = await (await this.ledger.open(tx, 'tenant')).append(TenantCreated, { code, name });
+      const { updatedAt } = await (await this.ledger.open(tx, TENANT_STREAM)).append(TenantCreated, { code, name });
       const [row] = await tx.query<TenantRow>(
         'INSERT INTO identity.tenants VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING RETURNING *',
         [tx.tenant, code, JSON.stringify(name), updatedAt],

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { migrate, type MigrationPlan, type Sql } from '../database/migrate.js';
+import { keyCheckOf } from '../sealing/key-check.js';
 import { StartupError } from '../settings/settings.js';
 import type { Backup } from './back-up.js';
 import { checkBackupFile, readBatches, readManifest, TENANT_FORMAT, type Manifest } from './backup-file.js';
 import { fixTextForms, hasSchema, tablesOf, type Table } from './catalogue.js';
-import { keyCheckOf } from './key-check.js';
 import { writeRows } from './table-rows.js';
 
 /** Reads the whole file, and refuses one that this release could not restore. */

@@ -1,7 +1,7 @@
 // Every column named "sealed", in whichever table. An empty one holds no value.
 import type { Sql } from '../database/migrate.js';
+import { headerOf, type Sealer } from '../sealing/sealer.js';
 import { hasColumn, tablesOf } from './catalogue.js';
-import { headerOf, type Sealer } from './sealer.js';
 
 const ROWS_AT_ONCE = 500;
 

@@ -4,13 +4,13 @@ import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { messageOf } from '#kernel';
 import type { Sql } from '../database/migrate.js';
+import { headerOf, Sealer } from '../sealing/sealer.js';
 import { StartupError } from '../settings/settings.js';
 import { beginSnapshot, manifestOf } from './back-up.js';
 import { readBatches, readManifest, TENANT_FORMAT, writeBackupFile } from './backup-file.js';
 import type { Batch, Manifest, Totals } from './backup-file.js';
 import { hasColumn, tablesOf, type Table } from './catalogue.js';
 import { matched } from './restore.js';
-import { headerOf, Sealer } from './sealer.js';
 import { readRows, writeRows } from './table-rows.js';
 
 export const PASSPHRASE_SETTING = 'RUNLEDGER_EXPORT_PASSPHRASE';

@@ -1,19 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import {
-  parseOrRefuse,
-  type ByCode,
-  type ByCodeIfMatch,
-  type Caller,
-  type Deleted,
-  type InputOf,
-  type Page,
-  type PageRequest,
-} from '#kernel';
+import type { ByCode, ByCodeIfMatch, Caller, Deleted, InputOf, Page, PageRequest } from '#kernel';
 import { CodedThings, Database, Handles, Ledger, pageByCode } from '#platform';
 import {
   BlueprintDefined,
   BlueprintDeleted,
-  BlueprintFields,
   deleteBlueprint,
   getBlueprint,
   listBlueprints,
@@ -21,7 +11,7 @@ import {
   type BlueprintView,
   type StoredBlueprint,
 } from '../contract/index.js';
-import { importBlueprint } from '../domain/liferay-blueprint/import.js';
+import { blueprintOf } from '../domain/blueprint-input.js';
 import { Blueprints, type BlueprintRow } from '../infra/entities.js';
 
 function view({ code, title, types, filters, boosts, version, updatedAt }: BlueprintRow): BlueprintView {
@@ -39,9 +29,7 @@ export class BlueprintHandlers {
 
   @Handles(putBlueprint)
   put(caller: Caller, input: InputOf<typeof putBlueprint>): Promise<StoredBlueprint> {
-    const { warnings, ...fields } =
-      input.liferay === undefined ? { ...input, warnings: [] } : importBlueprint(input.code, input.liferay);
-    const blueprint = parseOrRefuse(BlueprintFields, { ...fields, title: input.title ?? fields.title });
+    const { blueprint, warnings } = blueprintOf(input);
     return this.db.inTenant(caller, async (tx) => {
       const row = await blueprints.put(this.ledger, tx, blueprint, {
         ifMatch: input.ifMatch,

@@ -4,7 +4,14 @@ import { LIMITS, RunledgerError, type Scope } from '#kernel';
 import { Database, Ledger, Standings, type Transaction } from '#platform';
 import { DocumentDeleted, DocumentStored, type DocumentFields } from '../contract/index.js';
 import { audienceOf } from '../domain/readers.js';
-import { digestOfBody, findDocument, removeDocument, storeBody, storeDocument } from '../infra/document-store.js';
+import {
+  digestOfBody,
+  documentStream,
+  findDocument,
+  removeDocument,
+  storeBody,
+  storeDocument,
+} from '../infra/document-store.js';
 import type { DocumentRow } from '../infra/entities.js';
 import { analyse, IndexWriter } from '../infra/index-writer.js';
 import { holdDataSource } from '../infra/references.js';
@@ -24,7 +31,7 @@ export interface Write {
 
 export interface Written {
   row: DocumentRow;
-  outcome: 'created' | 'updated' | 'unchanged';
+  outcome: 'added' | 'changed' | 'unchanged';
 }
 
 function requireFit(text: string): void {
@@ -56,7 +63,7 @@ export class DocumentWriter {
     const noRoom = await this.standings.storageRefusal(scope.tenant);
 
     return this.db.inTenant(scope, async (tx) => {
-      const stream = await this.ledger.open(tx, `document/${code}`);
+      const stream = await this.ledger.open(tx, documentStream(code));
       const before = await findDocument(tx, code);
       await check(before, tx);
       const index = new IndexWriter(tx);
@@ -73,14 +80,14 @@ export class DocumentWriter {
       if (before?.body !== body) await storeBody(tx, code, body, text);
       await index.finish();
       if (!indexed) tx.afterCommit(() => this.embedder.wake());
-      return { row, outcome: before ? 'updated' : 'created' };
+      return { row, outcome: before ? 'changed' : 'added' };
     });
   }
 
   /** Says whether there was such a document. */
   remove(scope: Scope, code: string, check: Check): Promise<boolean> {
     return this.db.inTenant(scope, async (tx) => {
-      const stream = await this.ledger.open(tx, `document/${code}`);
+      const stream = await this.ledger.open(tx, documentStream(code));
       const row = await findDocument(tx, code);
       await check(row, tx);
       if (!row) return false;

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { isEvent, Rebuilds, type Rebuild, type Transaction } from '#platform';
 import { BlueprintDefined, DataSourceDefined, DocumentStored } from '../contract/index.js';
 import { audienceOf } from '../domain/readers.js';
-import { digestOfBody, LOST_BODY, removeDocument, storeDocument } from '../infra/document-store.js';
+import { digestOfBody, documentStream, LOST_BODY, removeDocument, storeDocument } from '../infra/document-store.js';
 import { Blueprints, DataSources } from '../infra/entities.js';
 import {
   correctTotals,
@@ -30,7 +30,7 @@ async function readBody(tx: Transaction, code: string, digest: string): Promise<
 
 /** Writes a document's row and index in one commit. Gives the text instead, if `ready` is not its analysis. */
 function restoreDocument(rebuild: Rebuild, code: string, ready?: Content & { analysis: Analysis }) {
-  const stream = `document/${code}`;
+  const stream = documentStream(code);
   return rebuild.fromLastEvent(stream, async (tx, last): Promise<(Content & { text: string }) | undefined> => {
     const old = await ownEntry(tx, code);
     if (!isEvent(last, DocumentStored)) {

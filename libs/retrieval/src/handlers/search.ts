@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { connectedSite, currentUser } from '#contract/identity';
-import { invalid, RunledgerError, type Caller, type InputOf, type OutputOf } from '#kernel';
+import { invalidField, RunledgerError, type Caller, type InputOf, type OutputOf } from '#kernel';
 import { Answers, Handles, Questions } from '#platform';
 import {
   CUT_OFF,
@@ -32,10 +32,11 @@ export class SearchHandlers {
     const url = local || input.dataSources.length > 0 ? undefined : await this.questions.ask(connectedSite, { tenant });
     if (url === undefined) return this.index.run(tenant, user, input, [input]);
     const field = input.explain ? 'explain' : input.mode && 'mode';
-    if (field) {
-      const message = `${field}: the connected site ranks by itself; add "local": true to search the library that is stored here`;
-      throw invalid([{ code: 'invalid-field', message, field }]);
-    }
+    if (field)
+      throw invalidField(
+        field,
+        'the connected site ranks by itself; add "local": true to search the library that is stored here',
+      );
     return this.site.run({ url, token, signal: gone }, input);
   }
 

@@ -6,6 +6,9 @@ import { Documents, type DocumentRow } from './entities.js';
 /** In place of the digest, once a rebuild has found that the stored text is not the one that the event names. */
 export const LOST_BODY = 'lost';
 
+/** Its lock puts a document's writes in one order. */
+export const documentStream = (code: string): string => `document/${code}`;
+
 /** Of a body as it is stored: a JSON string. */
 export const digestOfBody = (stored: string): string => hash('sha256', stored, 'hex');
 

@@ -1,5 +1,6 @@
 // Finds what the index holds beyond its documents. Each test is one statement, so it sees a live write whole or not at all.
 import type { Rebuild, Transaction } from '#platform';
+import { documentStream } from './document-store.js';
 import { IndexWriter } from './index-writer.js';
 
 const POSTINGS_AT_ONCE = 10_000;
@@ -38,7 +39,7 @@ export async function removeStrayEntries(rebuild: Rebuild): Promise<void> {
       if (!entry) await removeEntry(tx, id);
       return entry?.named === id ? undefined : entry;
     });
-    if (stray) await rebuild.fromLastEvent(`document/${stray.document}`, (tx) => removeEntry(tx, id));
+    if (stray) await rebuild.fromLastEvent(documentStream(stray.document), (tx) => removeEntry(tx, id));
   }
 }
 

@@ -1,7 +1,7 @@
 import { putAgent } from '#contract/agents';
-import { putBlueprint, putDataSource, BlueprintFields } from '#contract/retrieval';
+import { putBlueprint, putDataSource } from '#contract/retrieval';
 import { isObject, JsonObject, parseOrRefuse, RunledgerError, type Finding, type Json } from '#kernel';
-import { importBlueprint } from '../../../../../libs/retrieval/src/domain/liferay-blueprint/import.js';
+import { blueprintOf } from '../../../../../libs/retrieval/src/domain/blueprint-input.js';
 import { readPortable, type Inspection, type Need } from '../../../../../libs/workflows/src/domain/formats/portable.js';
 
 export { isWrapped, type Need } from '../../../../../libs/workflows/src/domain/formats/portable.js';
@@ -62,10 +62,8 @@ export function read(kind: Kind, code: string, value: unknown): Reading {
     }
     case 'blueprints': {
       const given = putBlueprint.http.foreign.recognises(value) ? { liferay: value as Json } : value;
-      const input = parseOrRefuse(putBlueprint.input, fieldsOf(given, code));
-      const { warnings, ...fields } =
-        input.liferay === undefined ? { ...input, warnings: [] } : importBlueprint(code, input.liferay);
-      return reading(parseOrRefuse(BlueprintFields, { ...fields, title: input.title ?? fields.title }), [], warnings);
+      const { blueprint, warnings } = blueprintOf(parseOrRefuse(putBlueprint.input, fieldsOf(given, code)));
+      return reading(blueprint, [], warnings);
     }
     case 'workflows': {
       const { definition, inspect } = readPortable(

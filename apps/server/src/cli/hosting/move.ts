@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import {
   MOVES_STREAM,
   SUSPENSION_STREAM,
+  TENANT_STREAM,
   TenantCreated,
   TenantExported,
   TenantImported,
@@ -62,7 +63,7 @@ export async function exportTenant(code: string, file: string, options: Output):
 async function recordCode(owner: Owner, id: string, code: string, formerCode: string): Promise<void> {
   const [row] = await owner.sql<{ name: string }>('SELECT name FROM identity.tenants WHERE tenant = $1', [id]);
   const data = { code, name: JSON.parse(row?.name ?? '') as string };
-  const { updatedAt } = await (await owner.stream(id, 'tenant')).append(TenantCreated, data, { formerCode });
+  const { updatedAt } = await (await owner.stream(id, TENANT_STREAM)).append(TenantCreated, data, { formerCode });
   await owner.sql('UPDATE identity.tenants SET created_at = $2 WHERE tenant = $1', [id, updatedAt]);
 }
 

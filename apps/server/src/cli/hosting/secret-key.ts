@@ -1,4 +1,5 @@
 import {
+  placeOfSigningKey,
   SECRET_KEY_STREAM,
   SecretLost,
   SIGNING_KEYS_STREAM,
@@ -106,7 +107,7 @@ async function lostSigningKeys({ sql }: Owner, sealer: Sealer, tenant: string): 
     [tenant, SIGNING_KEYS_STREAM, SigningKeyCreated.type],
   );
   const ring: LostSigningKeys = { lost: events.map(({ payload }) => JSON.parse(payload) as SigningKey) };
-  return sealer.seal(['checkpoint-key', tenant], JSON.stringify(ring));
+  return sealer.seal(placeOfSigningKey(tenant), JSON.stringify(ring));
 }
 
 async function giveUp(owner: Owner, sealer: Sealer, value: SealedValue, { kind, name }: Described): Promise<void> {

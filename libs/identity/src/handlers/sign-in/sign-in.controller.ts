@@ -1,7 +1,7 @@
 import { Controller, Get, Header, HttpCode, Param, Post, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { authorise, Code, invalid, notFound, parseOrRefuse, RunledgerError, type Caller } from '#kernel';
+import { authorise, Code, invalidField, notFound, parseOrRefuse, RunledgerError, type Caller } from '#kernel';
 import { Database, Dispatcher, Log, Questions, Settings, Standings } from '#platform';
 import { failing, tenantNamed, type Session } from '../../contract/index.js';
 import { ownAddress } from '../../infra/browser.js';
@@ -63,10 +63,11 @@ export class SignInController {
     await this.navigating(request, reply, async (attempt) => {
       const asked = parseOrRefuse(Beginning, request.query);
       const returnTo = ownAddress(asked.returnTo, this.settings.publicUrl);
-      if (!returnTo || returnTo.length > LONGEST_RETURN) {
-        const message = `returnTo: must be a path of this installation, such as /runs, within ${LONGEST_RETURN} characters`;
-        throw invalid([{ code: 'invalid-field', field: 'returnTo', message }]);
-      }
+      if (!returnTo || returnTo.length > LONGEST_RETURN)
+        throw invalidField(
+          'returnTo',
+          `must be a path of this installation, such as /runs, within ${LONGEST_RETURN} characters`,
+        );
       attempt.returnTo = returnTo;
       const provider = await this.providerFor(asked.tenant);
       if (!provider) throw noProvider();

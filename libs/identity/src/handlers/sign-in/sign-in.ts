@@ -1,10 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import { distinct, invalid, messageOf, RunledgerError, type Caller, type Deleted, type InputOf } from '#kernel';
-import { CodedThings, Database, Handles, isEvent, Ledger, Rebuilds, type Rebuild, type Transaction } from '#platform';
+import { distinct, invalidField, messageOf, RunledgerError, type Caller, type Deleted, type InputOf } from '#kernel';
+import { CodedThings, Database, Handles, Ledger, Rebuilds, type Rebuild, type Transaction } from '#platform';
 import { deleteSignIn, getSignIn, putSignIn, SignInDefined, SignInDeleted, type SignIn } from '../../contract/index.js';
 import { Directory } from '../../infra/directory.js';
 import { SignIns, type SignInRow } from '../../infra/entities.js';
 import { OidcClient, placeOfSecret } from '../../infra/oidc-client.js';
+import { rebuiltSealedRows } from '../../infra/sealed-rows.js';
 import { dropSessions } from '../../infra/session-rows.js';
 import { Vault } from '../../infra/vault.js';
 
@@ -33,12 +34,10 @@ export class SignInHandlers {
   async put(caller: Caller, { ifMatch, clientSecret, ...given }: InputOf<typeof putSignIn>): Promise<SignIn> {
     // The provider's own spelling, since that is what its tokens will say.
     const { issuer } = await this.oidc.discover(given).catch((error: unknown) => {
-      throw invalid([{ code: 'invalid-field', field: 'issuer', message: `issuer: ${messageOf(error)}` }]);
+      throw invalidField('issuer', messageOf(error));
     });
     if (URL.parse(issuer)?.href !== new URL(given.issuer).href || !/^[\x21-\x7e]{1,300}$/.test(issuer))
-      throw invalid([
-        { code: 'invalid-field', field: 'issuer', message: 'issuer: its discovery document names another issuer' },
-      ]);
+      throw invalidField('issuer', 'its discovery document names another issuer');
     const asked = { ...given, issuer, scopes: distinct(['openid', ...given.scopes]), hasSecret: Boolean(clientSecret) };
     const sealed = clientSecret ? await this.vault.seal(placeOfSecret(caller.tenant, asked), clientSecret) : '';
 
@@ -76,23 +75,15 @@ export class SignInHandlers {
 
   @Rebuilds({ readModel: 'sign-in', after: ['tenant'] })
   async rebuild(rebuild: Rebuild): Promise<void> {
-    const { tenant } = rebuild;
-    for await (const code of rebuild.codes(STREAM, ['identity.sign_ins', 'code'])) {
-      const row = await rebuild.fromLastEvent(STREAM + code, async (tx, last) => {
-        if (!isEvent(last, SignInDefined)) {
-          await tx.table(SignIns).delete({ tenant, code });
-          return undefined;
-        }
-        const [stored] = await tx.query<{ sealed: string }>(
-          'SELECT sealed FROM identity.sign_ins WHERE tenant = $1 AND code = $2',
-          [tenant, code],
-        );
-        const restored = { ...last.appended, tenant, code, fields: last.data, sealed: stored?.sealed ?? '' };
-        await tx.table(SignIns).upsert(restored, ['tenant', 'code']);
-        return restored;
-      });
-      if (row && (await this.oidc.secretOf(row)) === undefined)
-        rebuild.report('lost', STREAM + code, "The client's secret is missing or does not open; put it again");
+    const rows = rebuiltSealedRows(rebuild, {
+      prefix: STREAM,
+      entity: SignIns,
+      defined: SignInDefined,
+      fieldsOf: (fields) => ({ fields }),
+    });
+    for await (const row of rows) {
+      if ((await this.oidc.secretOf(row)) === undefined)
+        rebuild.report('lost', STREAM + row.code, "The client's secret is missing or does not open; put it again");
     }
   }
 

@@ -7,7 +7,7 @@ import { Coverage } from '../../domain/crawl/addresses.js';
 import { audienceOf, keysOf } from '../../domain/readers.js';
 import { crawlStream } from '../../infra/crawl/crawl-rows.js';
 import { hasPageClosedTo, isPageOf, storedPages, type StoredPage } from '../../infra/crawl/crawled-documents.js';
-import { findDocument, storeDocument } from '../../infra/document-store.js';
+import { documentStream, findDocument, storeDocument } from '../../infra/document-store.js';
 import { DataSources } from '../../infra/entities.js';
 import { DocumentWriter } from '../document-writer.js';
 
@@ -98,7 +98,7 @@ export class PageAlignment implements OnApplicationBootstrap, BeforeApplicationS
   private passOnReaders(scope: Scope, sourceCode: string, pages: StoredPage[]): Promise<void> {
     return this.db.inTenant(scope, async (tx) => {
       const streams = [];
-      for (const { code } of pages) streams.push({ code, stream: await this.ledger.open(tx, `document/${code}`) });
+      for (const { code } of pages) streams.push({ code, stream: await this.ledger.open(tx, documentStream(code)) });
       const source = await this.hold(tx, sourceCode);
       const readers = source?.readers;
       for (const { code, stream } of streams) {

@@ -10,7 +10,7 @@ import { documentsIn, skippedLine, unpacked, type GoodLine } from '../../infra/r
 import { holdDataSource } from '../../infra/references.js';
 import { filled } from '../document-rules.js';
 import { DocumentWriter, type Written } from '../document-writer.js';
-import { bytesOf, mayLoad, OUTCOMES } from './loading.js';
+import { bytesOf, mayLoad } from './loading.js';
 
 type Input = InputOf<typeof importDocuments>;
 type Line = Omit<GoodLine, 'source'>;
@@ -68,7 +68,7 @@ export class ImportHandlers {
       try {
         const fields = { code, title, ...filled(document), readers: await withIds(document.readers), origin };
         const result = await this.writer.put(caller, { fields, text, check, onlyChanges: true });
-        report[OUTCOMES[result.outcome]]++;
+        report[result.outcome]++;
         written.push(result);
       } catch (error) {
         if (isUnavailable(error)) throw error;

@@ -3,8 +3,6 @@ import type { Upload } from '../../contract/index.js';
 import { requireReplaceable } from '../document-rules.js';
 import type { Check } from '../document-writer.js';
 
-export const OUTCOMES = { created: 'added', updated: 'changed', unchanged: 'unchanged' } as const;
-
 export function bytesOf({ content }: Upload): Buffer {
   if (typeof content === 'string') return Buffer.from(content, 'base64');
   return Buffer.from(content.buffer, content.byteOffset, content.length);

@@ -9,7 +9,7 @@ import { FileReader } from '../../infra/readers/file-reader.js';
 import { unreadable } from '../../infra/readers/reading.js';
 import { filled, summary } from '../document-rules.js';
 import { DocumentWriter } from '../document-writer.js';
-import { bytesOf, mayLoad, OUTCOMES } from './loading.js';
+import { bytesOf, mayLoad } from './loading.js';
 
 function requireFormat(name: string): FileFormat {
   const format = formatOf(name);
@@ -50,6 +50,6 @@ export class UploadHandlers {
       check: mayLoad(caller, input, input.ifMatch),
     });
     await this.writer.searchable(caller.tenant, [written]);
-    return { outcome: OUTCOMES[written.outcome], document: summary(written.row, input.readers), warnings };
+    return { outcome: written.outcome, document: summary(written.row, input.readers), warnings };
   }
 }
