@@ -61,3 +61,19 @@ it('shares a read among those who ask together, but never one that began before 
     return db.inTenant({ tenant }, (tx) => tx.query('SELECT relname FROM pg_stat_user_tables WHERE vacuum_count > 0'));`);
   expect(vacuumed).toEqual([{ relname: 'streams' }]);
 });
+
+it('goes on calling a function to which a newer release has added a column', async () => {
+  const answers = await withDatabase(`
+    const define = (columns) => migrate({
+      url, setting: 'TEST', appLogin: login, migrations: MIGRATIONS,
+      options: [{ setting: 'TEST', sql: \`DROP FUNCTION IF EXISTS platform.grows;
+        CREATE FUNCTION platform.grows(\${columns}) LANGUAGE plpgsql AS 'BEGIN one := 1; END'\` }],
+    });
+    const login = await db.login();
+    await define('OUT one int, OUT two int');
+    const before = await db.call('platform.grows');
+    await define('OUT one int, OUT two int, OUT three int');
+    return [before, await db.call('platform.grows'), await db.call('platform.grows')];`);
+  const grown = [{ one: 1, two: null, three: null }];
+  expect(answers).toEqual([[{ one: 1, two: null }], grown, grown]);
+});

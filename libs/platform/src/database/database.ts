@@ -1,8 +1,15 @@
 import { Socket } from 'node:net';
 import { LRUCache } from 'lru-cache';
-import { DataSource, QueryFailedError, QueryRunnerAlreadyReleasedError, type EntitySchema } from 'typeorm';
+import type pg from 'pg';
+import {
+  DataSource,
+  QueryFailedError,
+  QueryRunnerAlreadyReleasedError,
+  type EntitySchema,
+  type QueryRunner,
+} from 'typeorm';
 import { validate as isUuid } from 'uuid';
-import { messageOf, RunledgerError, type Scope, type Stamped } from '#kernel';
+import { isObject, messageOf, RunledgerError, type Scope, type Stamped } from '#kernel';
 import { Batcher } from '../concurrency/batcher.js';
 import type { Log } from '../log.js';
 import { StartupError } from '../settings/settings.js';
@@ -38,6 +45,7 @@ export function refusesForNow(error: unknown): boolean {
   return isUnavailable(error) || (state !== undefined && !/^(22|23|54)/.test(state));
 }
 
+const NO_TENANT: Scope = { tenant: '' };
 const STATEMENT_MS = 30_000;
 /** Whoever has waited longer since asking for a stamp, for a slow client or a busy process, reads afresh. */
 const STAMP_MS = 250;
@@ -51,6 +59,8 @@ function watchedSocket(): Socket {
 export class Database {
   private readonly reads = new Map<string, Batcher<null, unknown>>();
   private readonly stamped = new LRUCache<string, Promise<unknown>>({ max: 10_000, ttl: 10_000, ttlResolution: 100 });
+  /** Part of the names of prepared statements, so that all are made anew when it rises. */
+  private preparation = 0;
 
   private constructor(
     private readonly source: DataSource,
@@ -86,7 +96,8 @@ export class Database {
   /** The one place where the tenant and the role that cannot bypass row-level security are set. */
   async inTenant<T>(scope: Scope, work: (tx: Transaction) => Promise<T>): Promise<T> {
     if (!isUuid(scope.tenant)) throw new Error('A tenant id must be a UUID');
-    const { result, tx } = await this.connected(scope, async (tx) => {
+    const { result, tx } = await this.connected(async (runner) => {
+      const tx = new Transaction(runner, scope);
       try {
         // One round trip, which rules out parameters; the id was checked above.
         await tx.query(`BEGIN; SET LOCAL ROLE ${APP_ROLE}; SET LOCAL runledger.tenant = '${scope.tenant}'`);
@@ -137,14 +148,27 @@ export class Database {
   }
 
   /** Calls one of the fixed functions that span tenants. */
-  call<Row>(name: `${string}.${string}`, parameters: unknown[] = []): Promise<Row[]> {
-    const places = parameters.map((_, index) => `$${index + 1}`).join(', ');
-    return this.connected({ tenant: '' }, (tx) => tx.query<Row>(`SELECT * FROM ${name}(${places})`, parameters));
+  call<Row>(name: `${string}.${string}`, values: unknown[] = []): Promise<Row[]> {
+    const text = `SELECT * FROM ${name}(${values.map((_, index) => `$${index + 1}`).join(', ')})`;
+    // The embedded database's one session outlives its connections, and would know the name already.
+    const statement = this.embedded ? undefined : `${this.preparation} ${values.length} ${name}`;
+    return this.connected(async (runner, client) => {
+      try {
+        return (await client.query({ name: statement, text, values })).rows as Row[];
+      } catch (error) {
+        if (!isObject(error) || error.routine !== 'RevalidateCachedQuery')
+          throw new QueryFailedError(text, values, error as Error);
+        // A newer release has migrated, and the function has more columns now. Nothing was run.
+        this.preparation++;
+        return new Transaction(runner, NO_TENANT).query<Row>(text, values);
+      }
+    });
   }
 
   /** What autovacuum would do. The embedded database has no background processes. */
   async vacuum(): Promise<void> {
-    await this.connected({ tenant: '' }, async (tx) => {
+    await this.connected(async (runner) => {
+      const tx = new Transaction(runner, NO_TENANT);
       const worn = await tx.query<{ name: string }>(
         `SELECT relid::regclass::text AS name FROM pg_stat_user_tables JOIN pg_class ON oid = relid
          WHERE n_dead_tup + n_ins_since_vacuum > 1000 + 0.2 * reltuples`,
@@ -155,7 +179,7 @@ export class Database {
 
   /** Takes what was erased out of the embedded database's files. All else waits meanwhile. False if nothing was owed. */
   async scrub(): Promise<boolean> {
-    return this.embedded && this.connected({ tenant: '' }, scrub);
+    return this.embedded && this.connected((runner) => scrub(new Transaction(runner, NO_TENANT)));
   }
 
   async login(): Promise<string> {
@@ -167,12 +191,12 @@ export class Database {
     return this.source.destroy();
   }
 
-  private async connected<T>(scope: Scope, work: (tx: Transaction) => Promise<T>): Promise<T> {
+  private async connected<T>(work: (runner: QueryRunner, client: pg.ClientBase) => Promise<T>): Promise<T> {
     assertOutsideTransaction('Opening a transaction');
     const runner = this.source.createQueryRunner();
     try {
-      await runner.connect().catch((error: unknown) => Promise.reject(unavailable(error)));
-      return await work(new Transaction(runner, scope));
+      const client: unknown = await runner.connect().catch((error: unknown) => Promise.reject(unavailable(error)));
+      return await work(runner, client as pg.ClientBase);
     } catch (error) {
       throw translated(error);
     } finally {
