@@ -69,6 +69,7 @@ export const variables: CSSVariablesResolver = ({ colors }) => ({
   dark: {
     '--mantine-color-placeholder': colors.dark[2],
     '--mantine-color-error': colors.red[4],
+    '--mantine-color-gray-light': colors.dark[5],
     '--ground': colors.dark[8],
     '--line': colors.dark[5],
   },

@@ -13,5 +13,6 @@ export function jsonIn(text: string): Json | undefined {
   }
 }
 
-export const jsonFault = (text: string): string | undefined =>
-  jsonIn(text) === undefined ? 'This is not valid JSON' : undefined;
+export const NOT_JSON = 'This is not valid JSON';
+
+export const jsonFault = (text: string): string | undefined => (jsonIn(text) === undefined ? NOT_JSON : undefined);

@@ -8,7 +8,7 @@ import { Collection } from '../../forms/collection';
 import { Copyable } from '../../forms/copyable';
 import { CodeInput, FormDialog, matching, type Editing } from '../../forms/form-dialog';
 import { Names } from '../../ui/cells';
-import { jsonFault } from '../../ui/json';
+import { jsonFault, NOT_JSON } from '../../ui/json';
 
 const SOURCES = [
   { value: 'url', label: 'Fetched from an address' },
@@ -52,6 +52,7 @@ function IssuerDialog({ item, onClose }: Editing<Issuer>): ReactNode {
             <TextInput label="JWKS URL" required {...form.getInputProps('jwksUrl')} />
           ) : (
             <JsonInput
+              validationError={NOT_JSON}
               rows={4}
               resize="vertical"
               label="Keys"

@@ -9,7 +9,7 @@ import { useList } from '../../api/hooks';
 import { useMay, useSession } from '../../api/session';
 import { Copyable } from '../../forms/copyable';
 import { CodeInput, FormDialog, matching, numberOrNull, numeric, type Editing } from '../../forms/form-dialog';
-import { jsonFault } from '../../ui/json';
+import { jsonFault, NOT_JSON } from '../../ui/json';
 import { showSecret } from './signing-secret';
 
 const TYPES = [
@@ -127,6 +127,7 @@ export function TriggerDialog({ item, onClose }: Editing<Trigger>): ReactNode {
             />
           </Group>
           <JsonInput
+            validationError={NOT_JSON}
             rows={4}
             resize="vertical"
             label="Input"
