@@ -49,7 +49,7 @@ function eachFlow(definition: Fields, change: (flow: Flow) => Flow): Fields {
     const inner = parsed(node.workflow) ?? {};
     return typeOf(node) === 'ai-agent' && isObject(inner) ? { ...node, workflow: eachFlow(inner, change) } : node;
   };
-  return change({ ...(flow as Flow), nodes: (flow as Flow).nodes.map(within) });
+  return change({ ...flow, nodes: flow.nodes.map(within) });
 }
 
 /** Gives each node a position, in groups too. Those that have one keep it, unless most have none. */

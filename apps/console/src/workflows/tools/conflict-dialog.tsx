@@ -20,7 +20,7 @@ function Choices({ clashes, settle }: NonNullable<EditorState['conflict']>): Rea
           key={index}
           label={placeName(clash.place)}
           value={sides[index]}
-          onChange={(side) => setSides(sides.with(index, side as Side))}
+          onChange={(side) => setSides(sides.with(index, side))}
         >
           <SimpleGrid cols={2} mt={6}>
             {(['mine', 'theirs'] as const).map((side) => (

@@ -24,9 +24,10 @@ export function usePublish(showProblems: () => void): Publishing {
       onPublished?.();
     },
     onError(error) {
-      if (!hasCode(error, 'invalid')) return tellError(error);
-      showProblems();
-      tellError(`Not published: mend ${counted(error.problem.errors?.length ?? 1, 'error')} first`);
+      if (hasCode(error, 'invalid')) {
+        showProblems();
+        tellError(`Not published: mend ${counted(error.problem.errors?.length ?? 1, 'error')} first`);
+      } else tellError(error);
     },
   });
   return { publish: mutate, isPending };
