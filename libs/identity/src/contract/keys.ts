@@ -15,7 +15,8 @@ import {
 } from '#kernel';
 
 /** Whoever chooses the provider can sign in as any admin, so a key with that permission would not be narrow. */
-const KeyPermission = z.enum(TENANT_PERMISSIONS.filter((name) => name !== 'sign-in:write'));
+export const KeyPermission = z.enum(TENANT_PERMISSIONS.filter((name) => name !== 'sign-in:write'));
+export type KeyPermission = z.infer<typeof KeyPermission>;
 
 const KeyBounds = z.object({
   expiresAt: Timestamp.nullable(),
