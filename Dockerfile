@@ -1,4 +1,4 @@
-# Debian, because fs-native-extensions has no musl build. Node 22, because kafkajs spins when idle on 24.
+# Debian, because fs-native-extensions has no musl build.
 FROM node:22-bookworm-slim AS base
 WORKDIR /app
 

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { Kafka, logLevel, type SASLOptions } from 'kafkajs';
 import { messageOf } from '#kernel';
 import { StartupError, type Environment } from '../../settings/settings.js';
+import './idle-queue.js';
 
 export type KafkaSettings = Pick<Environment, keyof Environment & (`KAFKA_${string}` | 'NODE_EXTRA_CA_CERTS')>;
 
