@@ -54,6 +54,12 @@ module.exports = {
     ),
     rule('libs-know-no-app', 'Libraries import no application.', { path: '^libs/' }, { path: '^(apps|migrations)/' }),
     rule(
+      'server-uses-entries',
+      "The server imports a library only by a name in package.json's imports.",
+      { path: '^apps/server/' },
+      { path: '^libs/', dependencyTypesNot: ['aliased-subpath-import'] },
+    ),
+    rule(
       'console-uses-contracts',
       'The console imports only contracts and the kernel.',
       { path: '^apps/console/' },

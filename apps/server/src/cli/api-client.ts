@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { EventSourceParserStream } from 'eventsource-parser/stream';
 import type { Delta, RunEventView, StreamItem } from '#contract/execution';
 import { isObject, messageOf, RunledgerError, type Problem } from '#kernel';
-import { fetchFor } from './way-to-server.js';
+import { fetchFor } from '#platform/command-fetch';
 
 const LAST_EVENTS = new Set(['RunCompleted', 'RunFailed', 'RunCancelled']);
 const RECONNECTS = 30;

@@ -1,10 +1,10 @@
 import { putAgent } from '#contract/agents';
 import { putBlueprint, putDataSource } from '#contract/retrieval';
 import { isObject, JsonObject, parseOrRefuse, RunledgerError, type Finding, type Json } from '#kernel';
-import { blueprintOf } from '../../../../../libs/retrieval/src/domain/blueprint-input.js';
-import { readPortable, type Inspection, type Need } from '../../../../../libs/workflows/src/domain/formats/portable.js';
+import { blueprintOf } from '#blueprint-input';
+import { readPortable, type Inspection, type Need } from '#portable-workflow';
 
-export { isWrapped, type Need } from '../../../../../libs/workflows/src/domain/formats/portable.js';
+export { isWrapped, type Need } from '#portable-workflow';
 
 /** Each is a folder and a route. A workflow comes before its agent, which would otherwise be given Start → End. */
 export const KINDS = ['data-sources', 'blueprints', 'workflows', 'agents'] as const;

@@ -1,6 +1,6 @@
-import { StartupError, readVariables } from '#platform/settings';
-import { isLoopback, targetOf } from '../../../../libs/platform/src/outbound/proxy-choice.js';
-import { NetworkSettings } from '../../../../libs/platform/src/settings/network.js';
+import { isLoopback, targetOf } from './outbound/proxy-choice.js';
+import { NetworkSettings } from './settings/network.js';
+import { readVariables, StartupError } from './settings/settings.js';
 
 /** The `fetch` that takes the company's proxy and trusts its CA. A server on this machine is never called through a proxy. */
 export async function fetchFor(address: string): Promise<typeof fetch> {
@@ -17,6 +17,6 @@ export async function fetchFor(address: string): Promise<typeof fetch> {
   if (error)
     throw new StartupError(error.issues.map(({ path, message }) => `${String(path[0])}: ${message}`).join('\n'));
   // Loaded only now, since undici would slow every command.
-  const { Routes, fetchThrough } = await import('../../../../libs/platform/src/outbound/routes.js');
+  const { Routes, fetchThrough } = await import('./outbound/routes.js');
   return fetchThrough(new Routes(data).dispatcher());
 }
