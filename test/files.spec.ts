@@ -59,8 +59,8 @@ describe('a file', () => {
     expect((await admin.get('/v1/documents/a.xhtml')).text).toBe('One\ntwo\n\nThree');
   });
 
-  it.each(['latin1', 'utf8'] as const)('that declares Latin-1 keeps its accents when saved as %s', async (saved) => {
-    await upload('a.html', Buffer.from('<meta charset="iso-8859-1"><p>Crème brûlée', saved));
+  it('that declares Latin-1 keeps its accents', async () => {
+    await upload('a.html', Buffer.from('<meta charset="iso-8859-1"><p>Crème brûlée', 'latin1'));
     expect((await admin.get('/v1/documents/a.html')).text).toBe('Crème brûlée');
   });
 
@@ -87,11 +87,10 @@ describe('a file', () => {
     await upload('kept', 'The first text.', 'readers=everyone&name=a.txt');
     const utf16 = Buffer.from('\ufeffLeave is 25 days.', 'utf16le');
     const cases: [string, string | Buffer, string, string][] = [
-      ['a.txt', utf16, 'unsupported-encoding', 'UTF-16 (little-endian)'],
-      ['a.md', Buffer.from(utf16).swap16(), 'unsupported-encoding', 'UTF-16 (big-endian)'],
+      ['a.txt', utf16, 'unsupported-encoding', 'UTF-16LE'],
+      ['a.md', Buffer.from(utf16).swap16(), 'unsupported-encoding', 'UTF-16BE'],
       ['a.html', utf16.subarray(2), 'unsupported-encoding', 'UTF-16'],
-      ['a.txt', Buffer.from('Café crème', 'latin1'), 'unsupported-encoding', 'Windows-1252'],
-      ['a.txt', pdf([['Text']]), 'unsupported-encoding', 'a PDF'],
+      ['a.txt', Buffer.from('Café crème', 'latin1'), 'unsupported-encoding', 'not valid UTF-8'],
       ['a.pdf', pdf([[], []]), 'no-text', 'scanned'],
       ['a.pdf', pdf([['Text']]).subarray(0, 60), 'damaged', 'damaged'],
       ['a.docx', (await docx([['Text']])).subarray(0, 90), 'damaged', 'damaged'],

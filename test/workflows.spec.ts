@@ -79,7 +79,7 @@ describe('publishing', () => {
       );
       expect((await admin.get(`${PATH}?version=${put.data.putWorkflow.version}`)).definition).toEqual(definition);
     }
-    expect((await admin.send('PUT', PATH, Buffer.from(APPROVAL, 'utf16le'))).body.detail).toContain('UTF-16');
+    expect((await admin.send('PUT', PATH, Buffer.from(APPROVAL, 'utf16le'))).body.detail).toContain('not UTF-8');
   });
 
   it('runs an imported approval through rejection to approval', async () => {

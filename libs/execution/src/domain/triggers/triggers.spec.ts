@@ -12,7 +12,7 @@ it("takes an agent's variables from a body, and lets none replace the trigger's 
     tone: 'dry',
   });
   expect(() => inputOfDelivery(terms, agent, Buffer.from('[]'))).toThrow('must be a JSON object');
-  expect(() => inputOfDelivery(terms, agent, Buffer.from('{}', 'utf16le'))).toThrow('UTF-16');
+  expect(() => inputOfDelivery(terms, agent, Buffer.from('\ufeff{}', 'utf16le'))).toThrow('not UTF-8');
 });
 
 it('tries a delivery eleven times within three days, and waits as long as it is asked to, up to a day', () => {

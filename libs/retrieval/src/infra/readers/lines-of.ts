@@ -1,7 +1,7 @@
 import { pipeline, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { messageOf } from '#kernel';
-import { requireTextStart } from './formats/decode.js';
+import { readableEncoding } from './formats/decode.js';
 import { unreadable } from './reading.js';
 
 const LF = 0x0a;
@@ -39,7 +39,7 @@ export async function* linesOf(chunks: AsyncIterable<Buffer>, maxBytes: number):
   };
 
   for await (const chunk of chunks) {
-    if (first) requireTextStart(chunk);
+    if (first) readableEncoding(chunk);
     first = false;
     let start = 0;
     for (let end = chunk.indexOf(LF); end >= 0; end = chunk.indexOf(LF, start)) {
