@@ -251,7 +251,10 @@ it('rebuilds chats with their queues, and goes on without a turn whose payloads 
   expect(rebuilt).toEqual(rows);
   const gone = { input: null, output: null };
   expect(await listed()).toEqual([
-    before[0],
+    {
+      ...before[0],
+      items: before[0].items.map((each) => ([chat, short].includes(each.id) ? { ...each, title: null } : each)),
+    },
     before[1].map((turn, n) => (n < 2 ? { ...turn, ...gone } : turn)),
     before[2],
   ]);

@@ -15,7 +15,7 @@ export { Clock } from './database/clock.js';
 export { Database, isUnavailable, refusesForNow } from './database/database.js';
 export { startEmbeddedDatabase } from './database/embedded-database.js';
 export { migrate, type MigrationPlan } from './database/migrate.js';
-export { assertOutsideTransaction, Transaction } from './database/transaction.js';
+export { Transaction } from './database/transaction.js';
 export { Answers, Consumes, Handles, Rebuilds, withHandlers } from './dispatch/bindings.js';
 export { Catalog } from './dispatch/catalog.js';
 export { Dispatcher } from './dispatch/dispatcher.js';

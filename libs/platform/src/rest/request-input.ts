@@ -6,7 +6,7 @@ import { inputLayout, type InputField, type JsonSchema } from './input-layout.js
 export const bodyText = (body: unknown): string => (body instanceof Uint8Array ? utf8Text(body, 'The body') : '');
 
 /** A URL has only text. What does not convert stays text, for the schema to refuse by name. */
-function fromUrl(value: unknown, schema: JsonSchema | undefined): unknown {
+export function fromUrl(value: unknown, schema: JsonSchema | undefined): unknown {
   if (schema?.type === 'array') return [value].flat();
   if (value === '') return undefined;
   if (schema?.type === 'boolean' && typeof value === 'string' && /^(true|false)$/i.test(value))

@@ -1,6 +1,7 @@
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 import { HEADER_OF, LIMITS, parseJson, RunledgerError, type Caller, type RoutedOperation } from '#kernel';
 import { inputLayout, type InputField } from './input-layout.js';
+import { fromUrl } from './request-input.js';
 import { UploadTurns } from './upload-turns.js';
 
 // A route whose body is a file's bytes, as `curl -T` sends them.
@@ -54,8 +55,7 @@ export function uploadParameters(operation: RoutedOperation): InputField[] {
 
 /** What does not convert stays text, for the schema to refuse by name. */
 function fromQuery(value: unknown, field: InputField | undefined): unknown {
-  if (field?.schema.type === 'array') return [value].flat();
-  if (field?.schema.type === 'boolean' && (value === 'true' || value === 'false')) return value === 'true';
+  if (field?.schema.type === 'array' || field?.schema.type === 'boolean') return fromUrl(value, field.schema);
   return field?.schema.contentMediaType && typeof value === 'string' ? parseJson(value, field.name) : value;
 }
 
