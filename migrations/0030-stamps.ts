@@ -7,6 +7,8 @@ const STAMPED = [
   'identity.secrets',
   'identity.model_providers',
   'identity.allowed_hosts',
+  'identity.connections',
+  'identity.hubs',
   'agents.agents',
   'workflows.workflows',
 ];

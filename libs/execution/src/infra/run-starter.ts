@@ -82,7 +82,7 @@ export class RunStarter {
   }
 
   async admit(request: StartRequest): Promise<NewRun> {
-    const { tenant, user, code, inputFor, labels, history, idempotency, lineage, siteToken: token } = request;
+    const { tenant, stamp, user, code, inputFor, labels, history, idempotency, lineage, siteToken: token } = request;
     const { agent, workflow } = await this.open(request, request.plan && isTest(request.plan));
     const chat = request.chat === undefined ? undefined : await this.chatFor(request, request.chat);
     const input = inputFor(agent);
@@ -95,8 +95,8 @@ export class RunStarter {
     const mostRuns = await this.requireRoom(request);
     const site =
       request.site ??
-      (token || plan.graph.mayUseSite ? await this.questions.ask(connectedSite, { tenant }) : undefined);
-    const hub = plan.graph.mayUseHub ? await this.questions.ask(connectedHub, { tenant }) : undefined;
+      (token || plan.graph.mayUseSite ? await this.questions.ask(connectedSite, { tenant, stamp }) : undefined);
+    const hub = plan.graph.mayUseHub ? await this.questions.ask(connectedHub, { tenant, stamp }) : undefined;
     const id = newRunId(this.clock.now());
     const sealedToken =
       site && token ? await this.questions.ask(sealSiteToken, { tenant, run: id, site, token }) : undefined;

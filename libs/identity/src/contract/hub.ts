@@ -1,5 +1,14 @@
 import { z } from 'zod';
-import { ByCode, defineEvent, defineOperation, defineQuestion, Deleted, ifMatch, Timestamp } from '#kernel';
+import {
+  ByCode,
+  defineEvent,
+  defineOperation,
+  defineQuestion,
+  Deleted,
+  ifMatch,
+  Timestamp,
+  type Stamped,
+} from '#kernel';
 import { BaseUrl } from './site.js';
 
 /** A tenant of some installation. */
@@ -60,7 +69,7 @@ export const getOwnAddress = defineOperation({
   output: OwnAddress,
 });
 
-export const connectedHub = defineQuestion<{ tenant: string }, HubAddress | undefined>('connectedHub');
+export const connectedHub = defineQuestion<Stamped, HubAddress | undefined>('connectedHub');
 
 export const HubConnected = defineEvent({
   type: 'HubConnected',

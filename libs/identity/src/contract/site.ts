@@ -1,5 +1,14 @@
 import { z } from 'zod';
-import { ByCode, defineEvent, defineOperation, defineQuestion, Deleted, ifMatch, Timestamp } from '#kernel';
+import {
+  ByCode,
+  defineEvent,
+  defineOperation,
+  defineQuestion,
+  Deleted,
+  ifMatch,
+  Timestamp,
+  type Stamped,
+} from '#kernel';
 
 export const BaseUrl = z
   .url({ protocol: /^https?$/, abort: true, error: 'must be an address such as https://portal.example.com' })
@@ -48,7 +57,7 @@ export const deleteSite = defineOperation({
 });
 
 /** The address of the tenant's connected site, if it has one. */
-export const connectedSite = defineQuestion<{ tenant: string }, string | undefined>('connectedSite');
+export const connectedSite = defineQuestion<Stamped, string | undefined>('connectedSite');
 
 export const SiteConnected = defineEvent({ type: 'SiteConnected', data: ByCode.extend({ url: z.string() }) });
 export const SiteDisconnected = defineEvent({ type: 'SiteDisconnected', data: ByCode });

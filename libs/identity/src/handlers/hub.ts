@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Caller, Deleted, InputOf } from '#kernel';
+import type { Caller, Deleted, InputOf, Stamped } from '#kernel';
 import { Answers, CodedThings, Database, Handles, Ledger, Rebuilds, Settings, type Rebuild } from '#platform';
 import {
   connectedHub,
@@ -63,8 +63,8 @@ export class HubHandlers {
   }
 
   @Answers(connectedHub)
-  address({ tenant }: { tenant: string }): Promise<HubAddress | undefined> {
-    return this.db.sharedRead(tenant, 'hub', async (tx) => {
+  address({ tenant, stamp }: Stamped): Promise<HubAddress | undefined> {
+    return this.db.stampedRead({ tenant, stamp }, 'hub', async (tx) => {
       const sql = 'SELECT url, hub_tenant AS tenant FROM identity.hubs WHERE tenant = $1 AND code = $2';
       return (await tx.query<HubAddress>(sql, [tenant, HUB]))[0];
     });

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Caller, Deleted, InputOf } from '#kernel';
+import type { Caller, Deleted, InputOf, Stamped } from '#kernel';
 import { Answers, CodedThings, Database, Handles, Ledger, Rebuilds, type Rebuild } from '#platform';
 import {
   connectedSite,
@@ -55,8 +55,8 @@ export class SiteHandlers {
   }
 
   @Answers(connectedSite)
-  address({ tenant }: { tenant: string }): Promise<string | undefined> {
-    return this.db.sharedRead(tenant, 'site', async (tx) => {
+  address({ tenant, stamp }: Stamped): Promise<string | undefined> {
+    return this.db.stampedRead({ tenant, stamp }, 'site', async (tx) => {
       const sql = 'SELECT url FROM identity.connections WHERE tenant = $1 AND code = $2';
       const [row] = await tx.query<{ url: string }>(sql, [tenant, SITE]);
       return row?.url;
