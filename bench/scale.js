@@ -19,6 +19,8 @@ async function withWorkloads(modelMs, work) {
 const crowd = () =>
   withWorkloads(1000, async ({ call, server, sql }, { model }) => {
     const shape = { concurrency: 2000, seconds: 30 };
+    // Node accepts one connection in each turn of its event loop, which takes long once the load is on.
+    await Promise.all(Array.from({ length: shape.concurrency }, () => call('GET', '/healthz')));
     const counts = [];
     const counting = setInterval(
       () => counts.push(sql.query('SELECT count(*)::int AS runs FROM execution.runs WHERE owner IS NOT NULL')),

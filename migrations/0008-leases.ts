@@ -75,6 +75,7 @@ export class Leases1798156800008 extends SqlMigration {
       `(worker uuid, most int, known_revision int, suspect_counts int[], suspects boolean, passed_over uuid[])
        RETURNS TABLE (tenant uuid, id uuid, epoch int, crashes int)`,
       `BEGIN
+        IF NOT EXISTS (SELECT FROM execution.runs WHERE queued_at IS NOT NULL) THEN RETURN; END IF;
         IF platform.is_paused() THEN RETURN; END IF;
         passed_over := passed_over || platform.suspended_tenants();
         RETURN QUERY

@@ -11,6 +11,10 @@ const GATHER_MS = 20;
 /** A payload must stay under 8,000 bytes. */
 const PAYLOAD_LENGTH = 7900;
 const PING_MS = 15_000;
+/** With no word from another process for this long, there is nobody to tell. */
+const ALONE_MS = 3 * PING_MS;
+const [ARRIVAL, GREETING] = ['arrived:', 'here:'];
+const ANSWER_MS = 3000;
 
 /** Tells other processes that there is something new in the database. A hint may be lost, so whoever waits also polls. */
 export class Hints {
@@ -19,6 +23,8 @@ export class Hints {
   private readonly gathered = new Set<string>();
   private readonly interrupt = new Bell();
   private loop: BackgroundLoop | undefined;
+  /** While it is not listening, it cannot know that it is alone. */
+  private companyUntil = Infinity;
 
   constructor(
     private readonly db: Database,
@@ -31,9 +37,7 @@ export class Hints {
 
   /** `key` is short, in ASCII with no space or colon. */
   send(subject: string, key = ''): void {
-    if (!this.loop) return;
-    if (this.gathered.size === 0) setTimeout(() => void this.flush(), GATHER_MS).unref();
-    this.gathered.add(`${subject}:${key}`);
+    if (this.loop && performance.now() < this.companyUntil) this.gather(`${subject}:${key}`);
   }
 
   start(url: string): void {
@@ -46,6 +50,11 @@ export class Hints {
     this.loop = undefined;
     this.interrupt.ring();
     await Promise.all([loop?.stop(), this.flush()]);
+  }
+
+  private gather(hint: string): void {
+    if (this.gathered.size === 0) setTimeout(() => void this.flush(), GATHER_MS).unref();
+    this.gathered.add(hint);
   }
 
   private async flush(): Promise<void> {
@@ -71,6 +80,9 @@ export class Hints {
     client.on('error', this.interrupt.ring).on('notification', ({ payload = '' }) => {
       const [sender, ...hints] = payload.split(' ');
       if (sender === this.sender) return;
+      // A newcomer is answered at once, so that it does not think itself alone until the next greeting.
+      if (hints.includes(ARRIVAL)) this.gather(GREETING);
+      this.companyUntil = performance.now() + ALONE_MS;
       for (const [subject = '', key = ''] of hints.map((hint) => hint.split(':'))) this.listeners.get(subject)?.(key);
     });
     try {
@@ -79,10 +91,14 @@ export class Hints {
       for (let { loop } = this; loop; { loop } = this) {
         await client.query(`LISTEN ${CHANNEL}`);
         loop.works();
+        const isNew = this.companyUntil === Infinity;
+        if (isNew) this.companyUntil = performance.now() + ANSWER_MS;
+        this.gather(isNew ? ARRIVAL : GREETING);
         await this.interrupt.sleep(PING_MS);
       }
       return true;
     } finally {
+      this.companyUntil = Infinity;
       void client.end().catch(() => undefined);
     }
   }
