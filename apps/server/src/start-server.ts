@@ -1,4 +1,5 @@
 import { createServer, type Server } from 'node:http';
+import { setFlagsFromString } from 'node:v8';
 import { Module, type INestApplicationContext } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { CqrsModule } from '@nestjs/cqrs';
@@ -129,6 +130,8 @@ async function open(given: Environment, allowSelf: boolean, closers: Closers): P
 
 /** Migrates and serves. With `allowSelf`, workflows may call this server's own address and no other private one. */
 export async function startServer(env: Environment, { allowSelf = false } = {}): Promise<RunningServer> {
+  // On a machine with much memory, V8 lets the heap grow to four times what is alive before it collects.
+  setFlagsFromString('--heap-growing-percent=100');
   const closers: Closers = [];
   const stop = (): Promise<void> => closeAll(closers);
   try {
