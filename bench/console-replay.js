@@ -77,7 +77,7 @@ await withInstallation({ env }, async ({ call, server, adminKey }) => {
   if (run.status !== 'completed' || run.seq < EVENTS) throw new Error(`The run is ${run.status} at event ${run.seq}`);
 
   await withBrowser(async (browser) => {
-    const times = [];
+    const [times, clicks] = [[], []];
     let page;
     for (let turn = 0; turn < REPEATS; turn++) {
       await page?.close();
@@ -87,9 +87,15 @@ await withInstallation({ env }, async ({ call, server, adminKey }) => {
       times.push(Math.round(await page.evaluate(() => globalThis.drawn)));
       const at = await page.getByRole('slider', { name: 'Time' }).getAttribute('aria-valuenow');
       if (Number(at) !== run.seq) throw new Error(`The slider is at event ${at}`);
+
+      await page.goto('/runs');
+      const link = page.locator(`a[href$="/runs/${run.id}"]`).first();
+      const clicked = await link.evaluate((anchor) => [performance.now(), anchor.click()][0]);
+      clicks.push(Math.round((await page.evaluate(() => globalThis.drawn)) - clicked));
     }
 
-    console.log(`A run of ${run.seq} events opens in ${quantile(times, 0.5)} ms (each turn: ${times.join(', ')})`);
+    for (const [way, each] of Object.entries({ 'by its address, with an empty cache': times, 'from the list': clicks }))
+      console.log(`A run of ${run.seq} events opens ${way} in ${quantile(each, 0.5)} ms (${each.join(', ')})`);
 
     for (const name of ['Graph', 'Waterfall', 'Events']) {
       await page.getByRole('tab', { name }).click();
