@@ -60,6 +60,14 @@ beforeEach(async () => {
   root = join(scratchFolder(), 'docs');
 });
 
+it("waits for the tenant's request rate, and skips nothing for it", async () => {
+  write({ 'a.txt': 'A', 'b.txt': 'B', 'c.txt': 'C', 'd.txt': 'D' });
+  admin = await server.newTenant('slow');
+  await server.operator.put('/v1/tenants/slow/quotas', { requestsPerMinute: 60 });
+  while ((await admin.send('GET', '/v1/quotas')).status !== 429);
+  expect(await ingest(root)).toMatchObject({ exit: 0, added: 4, skipped: [] });
+});
+
 it('loads every good file of a folder, and says what it skipped and why', async () => {
   write({
     'a broken.pdf': 'Not a PDF',

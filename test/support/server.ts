@@ -47,8 +47,8 @@ export class Server {
   }
 
   /** Gives the new tenant's admin. */
-  async newTenant() {
-    const { id, adminKey } = await this.operator.post('/v1/tenants', { code: randomUUID(), name: 'Test' });
+  async newTenant(code: string = randomUUID()) {
+    const { id, adminKey } = await this.operator.post('/v1/tenants', { code, name: 'Test' });
     return Object.assign(new Client(this, adminKey), { tenant: id as string });
   }
 }

@@ -6,6 +6,7 @@ import { fetchFor } from '#platform/command-fetch';
 
 const LAST_EVENTS = new Set(['RunCompleted', 'RunFailed', 'RunCancelled']);
 const RECONNECTS = 30;
+const MOST_PAUSES = 10;
 
 /** The command could not do what it was asked. `problem` is the server's refusal, if it came to that. */
 export class CommandError extends Error {
@@ -90,7 +91,20 @@ export class ApiClient {
     }
   }
 
-  private async send(
+  /** Waits out the tenant's request rate, which frees a request within a minute. What it refused was not carried out. */
+  private async send(...request: Parameters<ApiClient['sendOnce']>): Promise<Response> {
+    for (let pauses = 0; ; pauses++) {
+      try {
+        return await this.sendOnce(...request);
+      } catch (error) {
+        const problem = error instanceof CommandError ? error.problem : undefined;
+        if (problem?.limit !== 'requestsPerMinute' || pauses === MOST_PAUSES) throw error;
+        await delay((problem.retryAfter ?? 1) * 1000);
+      }
+    }
+  }
+
+  private async sendOnce(
     method: string,
     path: string,
     body?: unknown,

@@ -11,7 +11,7 @@ export function queryOf(fields: Query): string {
 }
 
 /** The items of a list, fetched a page at a time. */
-export async function* itemsOf<T>(api: Pick<ApiClient, 'call'>, path: string, query: Query = {}): AsyncGenerator<T> {
+export async function* itemsOf<T>(api: ApiClient, path: string, query: Query = {}): AsyncGenerator<T> {
   for (let after: string | undefined; ;) {
     const page = await api.call<Page<T>>('GET', `${path}?${queryOf({ ...query, after })}`);
     yield* page.items;
@@ -20,7 +20,7 @@ export async function* itemsOf<T>(api: Pick<ApiClient, 'call'>, path: string, qu
   }
 }
 
-export async function allOf<T>(api: Pick<ApiClient, 'call'>, path: string, query?: Query): Promise<T[]> {
+export async function allOf<T>(api: ApiClient, path: string, query?: Query): Promise<T[]> {
   const items: T[] = [];
   for await (const item of itemsOf<T>(api, path, query)) items.push(item);
   return items;

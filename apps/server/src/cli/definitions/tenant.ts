@@ -1,18 +1,14 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import type { Workflow, WorkflowSummary } from '#contract/workflows';
 import { LIMITS } from '#kernel';
-import { CommandError, unless, type ApiClient } from '../api-client.js';
+import { unless, type ApiClient } from '../api-client.js';
 import { allOf } from '../pages.js';
 import { keyOf, KINDS, read, type Definition, type Kind } from './kinds.js';
-
-/** A tenant's request rate frees a request within this. */
-const LONGEST_PAUSE_SECONDS = 60;
-const MOST_PAUSES = 10;
 
 export type Stored = Definition & { version: number };
 type Listed = Pick<WorkflowSummary, 'code' | 'version'> & { builtIn?: boolean };
 
 const pathOf = ({ kind, code }: Pick<Definition, 'kind' | 'code'>): string => `/v1/${kind}/${encodeURIComponent(code)}`;
+const ifMatch = (version: number): Record<string, string> => ({ 'if-match': `"${version}"` });
 
 /** The definitions in force in the key's tenant. */
 export class Tenant {
@@ -31,41 +27,27 @@ export class Tenant {
   }
 
   list<Item>(route: string): Promise<Item[]> {
-    const call = <Answer>(method: string, path: string): Promise<Answer> => this.call(method, path);
-    return allOf({ call }, `/v1/${route}`, { limit: LIMITS.pageSize });
+    return allOf(this.api, `/v1/${route}`, { limit: LIMITS.pageSize });
   }
 
   async hub(): Promise<string | undefined> {
-    return (await this.call<{ url: string }>('GET', '/v1/connections/hub').catch(unless(404)))?.url;
+    return (await this.api.call<{ url: string }>('GET', '/v1/connections/hub').catch(unless(404)))?.url;
   }
 
   /** Only if the tenant still has what it had: this version, or nothing. */
   async put(definition: Definition, version: number | undefined): Promise<void> {
-    await this.call('PUT', pathOf(definition), definition.content, version ?? 0);
+    await this.api.call('PUT', pathOf(definition), definition.content, ifMatch(version ?? 0));
   }
 
   async remove(stored: Stored): Promise<void> {
-    await this.call('DELETE', pathOf(stored), undefined, stored.version);
+    await this.api.call('DELETE', pathOf(stored), undefined, ifMatch(stored.version));
   }
 
   private async whole(kind: Kind, item: Listed): Promise<Stored | undefined> {
     const { code, version, builtIn } = item;
     if (builtIn || version === null) return undefined;
     if (kind !== 'workflows') return { kind, code, version, content: read(kind, code, item).content };
-    const workflow = await this.call<Workflow>('GET', pathOf({ kind, code })).catch(unless(404));
+    const workflow = await this.api.call<Workflow>('GET', pathOf({ kind, code })).catch(unless(404));
     return workflow && { kind, code, version: workflow.revision, content: workflow.definition };
-  }
-
-  private async call<Answer>(method: string, path: string, body?: unknown, version?: number): Promise<Answer> {
-    const headers = version === undefined ? undefined : { 'if-match': `"${version}"` };
-    for (let pauses = 0; ; pauses++) {
-      try {
-        return await this.api.call<Answer>(method, path, body, headers);
-      } catch (error) {
-        const seconds = error instanceof CommandError && error.problem?.status === 429 && error.problem.retryAfter;
-        if (!seconds || seconds > LONGEST_PAUSE_SECONDS || pauses === MOST_PAUSES) throw error;
-        await delay(seconds * 1000);
-      }
-    }
   }
 }
