@@ -61,7 +61,7 @@ export function tidyElement(name: string, attributes: [string, string][], text: 
   const tag = name.slice(name.indexOf(':') + 1);
   const own = attributes.filter(([key]) => key !== 'xmlns' && !key.includes(':'));
   return {
-    ...leaf(tag, UNTRIMMED.has(tag) ? text : text.trim()),
+    ...leaf(tag, UNTRIMMED.has(tag.toLowerCase()) ? text : text.trim()),
     ...(own.length > 0 && { attributes: Object.fromEntries(own) }),
     ...parent(tag, children),
   };

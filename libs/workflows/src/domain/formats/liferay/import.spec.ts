@@ -53,6 +53,7 @@ it('reads the same from a file that was saved otherwise', () => {
     `\n\n${APPROVAL}`,
     APPROVAL.replaceAll('\n', '\r\n'),
     APPROVAL.replace('false', 'FALSE').replace('onEntry', 'ONENTRY'),
+    APPROVAL.replace(/<\/?[a-z-]+/g, (tag) => tag.toUpperCase()),
     APPROVAL.replace(/<(\/?)(?=[a-z])/g, '<$1w:').replace('xmlns', 'xmlns:w'),
     APPROVAL.replace(/^.*/, declaring('ISO-8859-1')).replace('é', '&#233;'),
   ])

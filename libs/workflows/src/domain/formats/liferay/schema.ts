@@ -123,6 +123,10 @@ function conformElement(element: Element, faultIn: (element: Element) => Fault):
   }
   if (text) fault(`has text in <${tag}>, which takes only elements`, element);
 
+  for (const child of children) {
+    const lower = child.tag.toLowerCase();
+    if (places.has(lower) || lower === 'id') child.tag = lower;
+  }
   // DXP's source view spells a name so.
   const id = children.find((child) => child.tag === 'id');
   if (id && tag !== 'role' && places.has('name') && !children.some((child) => child.tag === 'name')) id.tag = 'name';
@@ -140,7 +144,8 @@ function conformElement(element: Element, faultIn: (element: Element) => Fault):
 
 /** Mends a name's spelling in place, and refuses a shape that no native definition could keep, not even a draft. */
 export function conform(root: Element): void {
-  if (root.tag !== ROOT) {
+  if (root.tag.toLowerCase() === ROOT) root.tag = ROOT;
+  else {
     const message = `The root element is <${clip(root.tag)}>; that of a Liferay workflow is <${ROOT}>`;
     throw invalid([{ code: 'unsupported-format', message, line: root.line }]);
   }
