@@ -16,8 +16,8 @@ if (!existsSync(folder)) {
 }
 
 const db = await PGlite.create(folder, { extensions: { vector } });
-// The pool holds one connection. The second place lets it reconnect while the old one is still closing.
-const server = new PGLiteSocketServer({ db, path: socket, maxConnections: 2 });
+// The pool holds one connection, and the migrations another. Each keeps its place a moment after its client has closed it.
+const server = new PGLiteSocketServer({ db, path: socket, maxConnections: 4 });
 await server.start();
 
 parentPort?.once('message', () => {
