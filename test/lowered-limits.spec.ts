@@ -49,6 +49,8 @@ beforeAll(async () => {
       userSessions: 2,
       readerSeconds: 0.5,
       mcpCallMs: 300,
+      backtestSeconds: 0,
+      deliverySeconds: 1,
     }),
   });
 });
@@ -109,6 +111,27 @@ it('gives up on a file past readerSeconds', async () => {
     detail: expect.stringContaining('0.5 seconds'),
     errors: [{ code: 'too-slow' }],
   });
+});
+
+it('ends a backtest past backtestSeconds, and goes on from there', async () => {
+  await ran(inARow());
+  await ran(inARow());
+  const first = await admin.post('/v1/workflows/w/backtest', { version: 1 });
+  expect(first).toMatchObject({ total: 2, counts: { same: 1 }, next: expect.any(String) });
+  const second = await admin.post('/v1/workflows/w/backtest', { version: 1, after: first.next });
+  expect(second).toMatchObject({ counts: { same: 1 }, next: null });
+});
+
+it("gives up on a webhook's receiver past deliverySeconds", async () => {
+  target.will(neverAnswers);
+  await admin.put('/v1/webhooks/out', { url: target.url });
+  await ran(inARow());
+  const failed = await eventually(async () => {
+    const [delivery] = (await admin.get('/v1/webhooks/out/deliveries')).items;
+    return delivery?.error ?? false;
+  });
+  expect(failed).toContain('1000 ms');
+  await admin.delete('/v1/webhooks/out');
 });
 
 it('gives up on a tool past mcpCallMs, and the agent goes on', async () => {
