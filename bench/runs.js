@@ -13,7 +13,7 @@ const { values: options } = parseArgs({
   options: {
     concurrency: { type: 'string', default: '64,1' },
     seconds: { type: 'string', default: '4' },
-    repeats: { type: 'string', default: '3' },
+    repeats: { type: 'string', default: '5' },
     only: { type: 'string', default: 'states,http,model' },
     beside: { type: 'string', default: 'dbos,langgraph,floor' },
     pool: { type: 'string', default: '10' },
