@@ -2,6 +2,7 @@
 import { execFileSync, fork } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import pg from 'pg';
 import { startServing } from '../scripts/processes.js';
@@ -44,6 +45,14 @@ async function startContender(name, { sql, databaseUrl }, target) {
   };
 }
 
+/** With Kafka a turn lasts until the outbox is empty, so that a relay that falls behind shows in the rate. */
+async function loadAndRelay({ call, sql }, workload, shape) {
+  const began = performance.now();
+  const { latencies } = await load(() => runOn(call, workload), workload, shape);
+  while (options.on === 'kafka' && (await sql.query('SELECT FROM platform.outbox LIMIT 1')).rowCount) await delay(10);
+  return { latencies, rate: latencies.length / ((performance.now() - began) / 1000) };
+}
+
 async function turn(contender, workload, shape) {
   const bytes = async () => (contender.sql ? storedBytes(contender.sql) : NaN);
   const [stored, busy] = [await bytes(), busyMs()];
@@ -62,7 +71,8 @@ function summary(turns) {
     'p99 ms': tenths(quantile(latencies, 0.99)),
     'CPU ms/run': tenths(perRun('cpuMs')),
     'peak MB': Math.round(Math.max(...turns.map(({ megabytes }) => megabytes))),
-    'bytes/run': Math.round(perRun('bytes')),
+    // With Kafka, the outbox swells and shrinks by more than a turn stores.
+    ...(options.on === 'postgres' && { 'bytes/run': Math.round(perRun('bytes')) }),
   };
 }
 
@@ -92,7 +102,7 @@ const nodeOptions = options.profile ? ['--cpu-prof', `--cpu-prof-dir=${options.p
 await withInstallation({ env: standInSettings(standIns), nodeOptions, on: options.on }, async (installation) => {
   const { call, sql, server } = installation;
   for (const workload of chosen) await define(call, workload);
-  const ours = (workload, shape) => load(() => runOn(call, workload), workload, shape);
+  const ours = (workload, shape) => loadAndRelay(installation, workload, shape);
   const contenders = [{ name: 'runledger', pid: server.child.pid, sql, load: ours }];
   try {
     for (const name of others) contenders.push(await startContender(name, installation, standIns.url));
