@@ -86,6 +86,7 @@ const BREAKS: Record<string, [string, (snapshot: any) => any][]> = {
     [': was edited', (migrations) => (migrations[Object.keys(migrations)[0]] = 'another digest')],
     [': is gone', (migrations) => delete migrations[Object.keys(migrations)[0]]],
   ],
+  'embedded.json': [['catalog_version_no: differs', (format) => (format.catalog_version_no += 1)]],
 };
 
 const ADDITIONS: Record<string, (snapshot: any) => any> = {
@@ -106,6 +107,7 @@ const ADDITIONS: Record<string, (snapshot: any) => any> = {
   'commands.json': (commands) => (commands.runs.properties['--wide'] = { type: 'boolean' }),
   'settings.json': (settings) => (settings.properties.RUNLEDGER_NEW = { type: 'string' }),
   'migrations.json': (migrations) => (migrations.Later1900000000000 = 'a digest'),
+  'embedded.json': (format) => (format.more = 1),
 };
 
 describe.each(Object.keys(released))('%s', (name) => {

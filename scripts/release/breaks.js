@@ -48,6 +48,9 @@ function graphqlBreaks(...texts) {
   return [...findBreakingChanges(...schemas), ...defaults].map(({ description }) => description);
 }
 
+const eachSame = (advice) => (before, after) =>
+  eachKept(before, after, '', (old, now, name) => (old === now ? [] : [`${name}: ${advice}`]));
+
 const eachSchema = (sent) => (before, after) =>
   eachKept(before, after, '', (old, now, at) => schemaBreaks(old, now, { sent, at }));
 
@@ -62,8 +65,8 @@ const SNAPSHOTS = {
   'events.json': eachSchema(false),
   'commands.json': eachSchema(true),
   'settings.json': (before, after) => schemaBreaks(before, after, { sent: true, at: 'settings' }),
-  'migrations.json': (before, after) =>
-    eachKept(before, after, '', (old, now, name) => (old === now ? [] : [`${name}: was edited; add a migration`])),
+  'migrations.json': eachSame('was edited; add a migration'),
+  'embedded.json': eachSame('differs, so an old data folder does not open'),
 };
 
 export function readSnapshots(folder) {

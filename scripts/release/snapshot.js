@@ -4,6 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { PGlite } from '@electric-sql/pglite';
 import { buildClientSchema, getIntrospectionQuery, lexicographicSortSchema, printSchema } from 'graphql';
 import { z } from 'zod';
 import { MIGRATIONS } from '#migrations';
@@ -76,6 +77,14 @@ async function migrations() {
   return digests;
 }
 
+/** PostgreSQL opens a folder only where these are its own. */
+async function embeddedFormat() {
+  const database = await PGlite.create();
+  const { rows } = await database.query('SELECT pg_control_version, catalog_version_no FROM pg_control_system()');
+  await database.close();
+  return rows[0];
+}
+
 const snapshots = {
   'openapi.json': await api.get('/openapi.json'),
   'schema.graphql': await graphql(),
@@ -84,6 +93,7 @@ const snapshots = {
   'commands.json': await commands(),
   'settings.json': schemaOf(Environment),
   'migrations.json': await migrations(),
+  'embedded.json': await embeddedFormat(),
 };
 for (const [name, content] of Object.entries(snapshots))
   writeFileSync(join(folder, name), `${typeof content === 'string' ? content : JSON.stringify(content, null, 1)}\n`);
